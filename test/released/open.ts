@@ -1,0 +1,54 @@
+// Gives a test today's build over a recording.
+import { cpSync, readFileSync } from "node:fs";
+import { onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { awsEnv, createBucket, distDir } from "../support/bed.ts";
+import { tempProject } from "../support/project.ts";
+import { filesIn, type Recording, restore } from "./recording.ts";
+import { startStage } from "./stage.ts";
+
+export const fixture = (path: string) =>
+  parse(readFileSync(new URL(`fixtures/${path}.yaml`, import.meta.url), "utf8"));
+
+export function recorded(name: string): Recording & { project: string } {
+  return { files: {}, objects: {}, zones: [], checks: [], ...fixture(`written/${name}`) };
+}
+
+export async function openProject(project: string, { inS3 = false } = {}) {
+  const folder = tempProject();
+  cpSync(new URL(`fixtures/${project}`, import.meta.url), folder, { recursive: true });
+  const bucket = inS3 ? { endpoint: awsEnv().AWS_ENDPOINT_URL, name: await createBucket() } : undefined;
+  const stage = await startStage(distDir(), folder, bucket);
+  onTestFinished(stage.stop);
+  return stage;
+}
+
+export async function open(name: string, change: (recording: Recording) => unknown = () => {}) {
+  const recording = recorded(name);
+  change(recording);
+  const stage = await openProject(recording.project, { inS3: Object.keys(recording.objects).length > 0 });
+  await restore(stage, recording);
+
+  const stamps = () =>
+    new Map(
+      filesIn(stage).flatMap(({ name, stats }) =>
+        stats.isFile() ? [[name, `${stats.ino} ${stats.ctimeMs}`]] : [],
+      ),
+    );
+  const before = stamps();
+  /** Each file that was written or removed, even with the same bytes, and each request to AWS that is no read. */
+  function writes(): string[] {
+    const after = stamps();
+    const names = new Set([...before.keys(), ...after.keys()]);
+    const calls = stage.aws.calls.filter(({ method }) => !["GET", "HEAD"].includes(method));
+    return [
+      ...[...names].filter((name) => before.get(name) !== after.get(name)),
+      ...calls.map(({ method, url }) => `${method} ${url}`),
+    ];
+  }
+  return Object.assign(stage, { writes });
+}
+
+/** `ACTION NAME TYPE` for each record change in a report. */
+export const actions = ({ zones }): string[] =>
+  zones.flatMap(({ changes }) => changes.map(({ action, name, type }) => `${action} ${name} ${type}`));
