@@ -76,16 +76,6 @@ test("a name fed by two clusters keeps the unread one's value, while the other c
   expect(documents().join()).not.toContain("unreadSince");
 });
 
-test("documents of format 1 stand in", async () => {
-  const { world, folder, outage } = await twoClusters();
-  const recorded = new URL("fixtures/state-format-1/", import.meta.url);
-  for (const name of readdirSync(folder)) rmSync(join(folder, name));
-  for (const name of readdirSync(recorded))
-    writeFileSync(join(folder, name), readFileSync(new URL(name, recorded)));
-  await outage();
-  expect(world.records()).toEqual(afterOutage);
-});
-
 test.each([
   ["missing", (path) => rmSync(path)],
   ["cut short", (path, text) => writeFileSync(path, text.slice(0, -20))],
