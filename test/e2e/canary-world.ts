@@ -167,6 +167,7 @@ export async function startCanaryWorld() {
     healthCheck: {
       ...{ by: "function", protocol: "http", port: outside.port, allowLoopback: true, failureThreshold: 1 },
       headers: { Authorization: header },
+      verifyCertificate: false,
     },
   });
   const fileOf = (key: string) => `${key}.${key.startsWith("go-") ? "tmpl" : "hbs"}`;

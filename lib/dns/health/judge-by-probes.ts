@@ -104,12 +104,16 @@ function problemsOf(targets: Checked[], { last, trouble }: ProbeMemory, owner: s
   const notes = targets.flatMap((each) => {
     const outcome = last.get(checkedKey(each))?.outcome;
     if (!outcome || outcome.kind === "passed") return [];
-    return [{ ...each, text: `${wording[outcome.kind]}: ${outcome.reason}` }];
+    return [{ ...each, lasting: outcome.lasting, text: `${wording[outcome.kind]}: ${outcome.reason}` }];
   });
   const problems = [...groupBy(notes, ({ name }) => name)].flatMap(([source, own]) =>
     [...groupBy(own, ({ text }) => text)].map(([text, [first, ...more]]): Problem => {
       const others = more.length > 0 ? ` (and ${more.length} more)` : "";
-      return { level: "warning", source, message: `${first?.target}${others} ${text}` };
+      return {
+        level: first?.lasting ? "error" : "warning",
+        source,
+        message: `${first?.target}${others} ${text}`,
+      };
     }),
   );
   return trouble

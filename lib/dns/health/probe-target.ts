@@ -1,11 +1,12 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { codeOf, messageOf } from "../../errors.ts";
-import { type Probe, probeAddress } from "./probe-address.ts";
+import { type Probe, probeAddress, Unverified } from "./probe-address.ts";
 import { refusalOf } from "./probe-guard.ts";
 
-/** `unmade` says nothing about the target; `refused` is the guard's doing. */
-export type Outcome = { kind: "passed" } | { kind: "failed" | "unmade" | "refused"; reason: string };
+/** `unmade` says nothing about the target; `refused` is the guard's doing. What is `lasting` needs a person. */
+export type Outcome =
+  { kind: "passed" } | { kind: "failed" | "unmade" | "refused"; reason: string; lasting?: true };
 
 export interface Network {
   resolve(host: string): Promise<string[]>;
@@ -49,6 +50,7 @@ export async function probeTarget(probe: Probe, stop: AbortSignal, network = rea
         return { kind: "passed" };
       } catch (error) {
         if (over.aborted) return outOfTime;
+        if (error instanceof Unverified) return { kind: "unmade", reason: error.message, lasting: true };
         return { kind: isOurFault(error, address) ? "unmade" : "failed", reason: reasonOf(error) };
       }
     }),

@@ -130,7 +130,7 @@ test("with no time, 64 probes are begun and none is a failure", async () => {
 
 test("a header's secret is cached and never shown; without it nothing is probed", async () => {
   const headers = { authorization: { env: "PROBE_TOKEN" } };
-  const { backend, store, judge } = await bed({ headers, failureThreshold: 1 });
+  const { backend, store, judge } = await bed({ headers, verifyCertificate: false, failureThreshold: 1 });
   expect(await judge({ store })).toEqual({ out: 0, said: expect.stringContaining("PROBE_TOKEN is not set") });
   vi.stubEnv("PROBE_TOKEN", "hush\nhush");
   expect(await judge({ store })).toEqual({ out: 0, said: expect.not.stringContaining("hush") });

@@ -1,9 +1,14 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer as createHttpsServer } from "node:https";
+import { join } from "node:path";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { healthCheck } from "../../../lib/config/health-schema.ts";
 import { refusalOf } from "../../../lib/dns/health/probe-guard.ts";
 import { probeTarget } from "../../../lib/dns/health/probe-target.ts";
+import { tempProject } from "../../support/project.ts";
 import { startBackend } from "./backend.ts";
 
 const never = new AbortController().signal;
@@ -106,4 +111,53 @@ test("HTTPS names the host in SNI, and fails without a handshake", async () => {
   const check = { protocol: "https", port: server.address().port, host: "inner.example.com" };
   expect((await probeTarget(probe(check), never)).kind).toBe("failed");
   expect(names).toEqual(["inner.example.com"]);
+});
+
+async function startSelfSigned() {
+  const cwd = tempProject();
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -days 1 -subj /CN=app.example.com";
+  execFileSync("openssl", request.split(" "), { cwd, stdio: "ignore" });
+  const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(cwd, name)));
+  const requests = [];
+  const server = createHttpsServer({ key, cert }, (request, response) =>
+    response.end(void requests.push(request)),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { port: server.address().port, requests };
+}
+
+const withheld = {
+  kind: "unmade",
+  lasting: true,
+  reason: expect.stringContaining("set verifyCertificate: false"),
+};
+
+test.each([
+  ["https", undefined, withheld, []],
+  ["https", true, { kind: "failed" }, []],
+  ["https", false, { kind: "passed" }, ["hush"]],
+  ["http", undefined, withheld, []],
+  ["http", true, withheld, []],
+  ["http", false, { kind: "passed" }, ["hush"]],
+])(
+  "a header over untrusted %s, with verifyCertificate %s",
+  async (protocol, verifyCertificate, outcome, sent) => {
+    const { port, requests } = await (protocol === "https" ? startSelfSigned() : startBackend());
+    const secret = { ...probe({ protocol, port, verifyCertificate }), headers: { authorization: "hush" } };
+    expect(await probeTarget(secret, never)).toMatchObject(outcome);
+    expect(requests.map(({ headers }) => headers.authorization)).toEqual(sent);
+  },
+);
+
+test("without a header no certificate is needed, and with one a dead address still fails", async () => {
+  expect(
+    await probeTarget(probe({ protocol: "https", port: (await startSelfSigned()).port }), never),
+  ).toEqual({ kind: "passed" });
+  const { port, stop } = await startBackend();
+  stop();
+  for (const protocol of ["http", "https"])
+    expect((await probeTarget({ ...probe({ protocol, port }), headers: { a: "b" } }, never)).kind).toBe(
+      "failed",
+    );
 });

@@ -69,7 +69,7 @@ test("a failing address leaves a balanced host, then its cluster; when all fail,
 
 test("a pool's record loses an address at the threshold, and gets it back", async () => {
   const headers = { "x-token": { file: "token" } };
-  const { all, healthCheck } = await backends({ failureThreshold: 2, headers });
+  const { all, healthCheck } = await backends({ failureThreshold: 2, headers, verifyCertificate: false });
   const world = await poolWorld(healthCheck, {}, { token: "hush\r\n" });
   all[0].status = 503;
   const report = await later(world);
