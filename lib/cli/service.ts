@@ -35,7 +35,13 @@ export function parseAddress(text: string): Address {
 }
 
 export function listenOption(): Option {
-  return new Option("--listen <[host:]port>", "serve /healthz and /metrics here").argParser(parseAddress);
+  return new Option(
+    "--listen <[host:]port>",
+    "serve /healthz and /metrics here (default host: 127.0.0.1)",
+  ).argParser((text): Address => {
+    const { host = "127.0.0.1", port } = parseAddress(text);
+    return { host, port };
+  });
 }
 
 /** Runs a service under signals. The handlers stay, so that a second signal cannot cut the exit short. */

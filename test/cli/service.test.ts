@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { parseAddress } from "../../lib/cli/service.ts";
+import { listenOption, parseAddress } from "../../lib/cli/service.ts";
 
 test.each([
   ["9090", undefined],
   [":9090", undefined],
   ["localhost:9090", "localhost"],
   ["[::1]:9090", "::1"],
-])("--listen %s", (text, host) => {
+])("the address %s", (text, host) => {
   expect(parseAddress(text)).toEqual({ host, port: 9090 });
 });
 
@@ -16,3 +16,11 @@ test.each(["", "localhost", "65536", "::1:9090", "http://localhost:9090"])(
     expect(() => parseAddress(text)).toThrow("[HOST:]PORT");
   },
 );
+
+test.each([
+  ["9090", "127.0.0.1"],
+  [":9090", "127.0.0.1"],
+  ["0.0.0.0:9090", "0.0.0.0"],
+])("--listen %s serves %s", (text, host) => {
+  expect(listenOption().parseArg(text)).toEqual({ host, port: 9090 });
+});
