@@ -26,6 +26,7 @@ export const commands: Entry[] = [
   ["render", "print one rendered template", () => import("./commands/render.ts")],
   ["snapshot", "print cluster objects, to work from offline", () => import("./commands/snapshot.ts")],
   ["rbac", "print the least access that the config needs", () => import("./commands/rbac.ts")],
+  ["policy", "print the IAM policy for a host that pulls outputs", () => import("./commands/policy.ts")],
   ["kube-template", "stand in for kube-template", () => import("./commands/kube-template.ts")],
   ["node-watcher", "stand in for k8s-node-external-ip-watcher", () => import("./commands/node-watcher.ts")],
 ];

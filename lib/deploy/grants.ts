@@ -54,10 +54,26 @@ function readConfig({ config }: Needs): Statement[] {
   return allow("ReadConfig", ["s3:GetObject"], arns);
 }
 
-function outputArns(config: Config): Sub[] {
+/** Undefined where they cannot be listed, so that the whole store must be granted. */
+function outputArns(config: Config): Sub[] | undefined {
   const arns = sortedUnique(Object.keys(config.outputs)).map((key) => objectArn(config.store, key));
-  const wholeStore = isS3Url(config.location) || JSON.stringify(arns).length > maxKeyListLength;
-  return wholeStore ? [folderArn(config.store)] : arns;
+  return isS3Url(config.location) || JSON.stringify(arns).length > maxKeyListLength ? undefined : arns;
+}
+
+/** The whole store includes what is not `render`'s to write, and may include the config. */
+function spareOthers({ config }: Needs): Statement[] {
+  if (outputArns(config)) return [];
+  const { store, location } = config;
+  const folders = [
+    `${journalFolder}/`,
+    ...["health/", "status/dns", "status/rotate"].map((each) => `${internalFolder}/${each}`),
+  ];
+  const Resource = [
+    objectArn(store, pauseKey),
+    ...folders.map((folder) => folderArn(store, folder)),
+    ...(isS3Url(location) ? [objectArn(location)] : []),
+  ];
+  return [{ Sid: "SpareOthers", Effect: "Deny", Action: ["s3:PutObject"], Resource }];
 }
 
 /** What a function works on in the store. The status of a schedule's function has a longer name. */
@@ -70,7 +86,7 @@ function storeArns(name: FunctionName, config: Config): Sub[] {
   ];
   return [
     ...prefixes.map((prefix) => folderArn(config.store, prefix)),
-    ...(name === "dns" ? [] : outputArns(config)),
+    ...(name === "dns" ? [] : (outputArns(config) ?? [folderArn(config.store)])),
   ];
 }
 
@@ -203,7 +219,7 @@ function keepRotateStatus({ config, kmsKeys }: Needs): Statement[] {
 
 const grants: Record<FunctionName, ((needs: Needs, name: FunctionName) => Statement[])[]> = {
   rotate: [({ config, kmsKeys }) => renewTokens(config, kmsKeys), keepRotateStatus, sendNotices],
-  render: [readConfig, readCredentials, useStore, sendNotices],
+  render: [readConfig, readCredentials, useStore, spareOthers, sendNotices],
   dns: [
     readConfig,
     readCredentials,

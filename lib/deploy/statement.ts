@@ -2,7 +2,7 @@ import type { Sub } from "./arns.ts";
 
 export interface Statement {
   Sid: string;
-  Effect: "Allow";
+  Effect: "Allow" | "Deny";
   Action: string[];
   Resource: (Sub | string)[];
   Condition?: Record<string, Record<string, string[]>>;

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
+import { consumerPolicy } from "../../lib/deploy/consumer-policy.ts";
 import { type FunctionName, grantsFor } from "../../lib/deploy/grants.ts";
 import { roleResource } from "../../lib/deploy/resources.ts";
+import { denied, grantsOf } from "./iam-policy.ts";
 
 const base = {
   owner: "test",
@@ -148,4 +150,32 @@ test("a policy that IAM would refuse is refused at packaging", () => {
   expect(() => roleResource({ deployedNames: ["edge-dev-dns"], grants, inVpc: false })).toThrow(
     "The policy of edge-dev-dns would pass IAM's limit",
   );
+});
+
+test("with the whole store, render still cannot write the pause, the journal or the config", () => {
+  const grants = grantsOf({
+    Statement: statements("render", {}, { location: "s3://acme/prod/kubecast.yaml" }),
+  });
+  const own = ["new.cfg", "_kubecast/status/render.json", "_kubecast/clusters/a.json"];
+  const others = [
+    "_kubecast/journal/a.json",
+    "_kubecast/pause.json",
+    "_kubecast/status/dns.json",
+    "kubecast.yaml",
+  ];
+  const needs = [...own, ...others].map((key) => ({
+    action: "s3:PutObject",
+    resource: `arn:aws:s3:::acme/prod/${key}`,
+  }));
+  expect(denied(grants, needs).map((need) => need.replace(/.*prod\//, ""))).toEqual(others);
+});
+
+test("a host may read the named outputs, and nothing else", () => {
+  const [statement] = consumerPolicy("s3://acme/prod/", ["lb/a.cfg", "*"], "aws").Statement;
+  const grants = grantsOf({ Statement: [{ ...statement, Action: [statement.Action] }] });
+  const needs = ["lb/a.cfg", "*", "key.pem"].map((key) => ({
+    action: "s3:GetObject",
+    resource: `arn:aws:s3:::acme/prod/${key}`,
+  }));
+  expect(denied(grants, needs)).toEqual(["s3:GetObject on arn:aws:s3:::acme/prod/key.pem"]);
 });

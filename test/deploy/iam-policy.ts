@@ -4,6 +4,7 @@ import { account, type Need } from "./iam-needs.ts";
 /** One action on one resource of a statement. */
 export interface Grant {
   sid: string;
+  denies: boolean;
   action: string;
   resource: string;
   condition: Record<string, Record<string, string[]>>;
@@ -21,9 +22,12 @@ export function grantsOf({ Statement }, bucket = ""): Grant[] {
     arn["Fn::Sub"]?.replace(/\$\{(!?)(.+?)\}/g, (_, kept, name) => (kept ? `\${${name}}` : values[name])) ??
     arn;
   return Statement.flatMap(({ Sid: sid, Effect, Action, Resource, Condition: condition = {}, ...rest }) => {
-    if (Effect !== "Allow" || Object.keys(rest).length > 0) throw new Error(`Cannot evaluate ${sid}`);
+    if (!["Allow", "Deny"].includes(Effect) || Object.keys(rest).length > 0)
+      throw new Error(`Cannot evaluate ${sid}`);
     const resources = [Resource].flat().map(substituted);
-    return Action.flatMap((action) => resources.map((resource) => ({ sid, action, resource, condition })));
+    return Action.flatMap((action) =>
+      resources.map((resource) => ({ sid, denies: Effect === "Deny", action, resource, condition })),
+    );
   });
 }
 
@@ -45,7 +49,7 @@ function holds(operator: string, allowed: string[], values: string[] = []): bool
   return values.length > 0 && values.every((value) => allowed.some((pattern) => compare(pattern, value)));
 }
 
-export function allows(grant: Grant, { action, resource, context = {} }: Need): boolean {
+function matches(grant: Grant, { action, resource, context = {} }: Need): boolean {
   return (
     isLike(grant.action, action) &&
     isLike(grant.resource, resource) &&
@@ -58,8 +62,13 @@ export function allows(grant: Grant, { action, resource, context = {} }: Need): 
 const described = (list: { action: string; resource: string }[]) =>
   [...new Set(list.map(({ action, resource }) => `${action} on ${resource}`))].sort();
 
+function isAllowed(grants: Grant[], need: Need): boolean {
+  const matching = grants.filter((grant) => matches(grant, need));
+  return matching.length > 0 && !matching.some(({ denies }) => denies);
+}
+
 export const denied = (grants: Grant[], needs: Need[]) =>
-  described(needs.filter((need) => !grants.some((grant) => allows(grant, need))));
+  described(needs.filter((need) => !isAllowed(grants, need)));
 
 export const unused = (grants: Grant[], needs: Need[]) =>
-  described(grants.filter((grant) => !needs.some((need) => allows(grant, need))));
+  described(grants.filter((grant) => !grant.denies && !needs.some((need) => matches(grant, need))));

@@ -1,0 +1,34 @@
+import { isS3Url } from "../../aws/s3-url.ts";
+import { loadConfig } from "../../config/load.ts";
+import { suggest } from "../../config/nearest.ts";
+import { consumerPolicy } from "../../deploy/consumer-policy.ts";
+import { ConfigError } from "../../errors.ts";
+import { printableJson } from "../../printable.ts";
+import { configOption, defaultConfig, newCommand } from "../arguments.ts";
+import { findingTheStore, type StoreFlags } from "../chosen-store.ts";
+import { exitStatus } from "../exit-status.ts";
+import { print } from "../terminal.ts";
+
+export async function run(args: string[]): Promise<number> {
+  const command = newCommand("kubecast policy", "Print the IAM policy for a host that pulls these outputs.", [
+    "kubecast policy haproxy.cfg hosts.map > policy.json",
+    "kubecast policy haproxy.cfg --store s3://acme-edge/prod",
+  ])
+    .argument("<output...>", "the keys of the outputs that the host may read")
+    .addOption(configOption())
+    .option("--store <url>", "an s3:// URL, in place of the config's store")
+    .option("--partition <name>", "of AWS, such as aws-cn or aws-us-gov", "aws")
+    .parse(args, { from: "user" });
+  const flags = command.opts<StoreFlags & { partition: string }>();
+
+  const config = await loadConfig(flags.config ?? defaultConfig);
+  const keys = Object.keys(config.outputs);
+  const unknown = command.args.find((key) => !keys.includes(key));
+  if (unknown !== undefined)
+    throw new ConfigError(`there is no output "${unknown}"; ${suggest(unknown, keys)}`);
+  const { store = config.store } = flags;
+  if (!isS3Url(store))
+    throw new ConfigError(`the store ${store} is a folder, which needs no policy. ${findingTheStore}`);
+  await print(printableJson(consumerPolicy(store, command.args, flags.partition)));
+  return exitStatus.done;
+}
