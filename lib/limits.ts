@@ -33,7 +33,7 @@ export function sizeFault(bytes: number, { mebibytes, remedy }: SizeLimit): stri
 }
 
 /** So that nothing is written which could not be read back. */
-export function checkWritable(location: string, body: string, limit: SizeLimit): void {
+export function checkWritable(location: string, body: string | Buffer, limit: SizeLimit): void {
   const fault = sizeFault(Buffer.byteLength(body), limit);
   if (fault) throw new Error(`cannot write ${location}: ${fault}`);
 }

@@ -1,3 +1,5 @@
+import { toExactJson } from "./numeral.ts";
+
 /** What a terminal acts on, or what reorders or breaks a line: C0, DEL, C1 and bidi controls. */
 const controls = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
@@ -22,5 +24,5 @@ export function printableLines(text: string): string[] {
 }
 
 export function printableJson(data: unknown): string {
-  return `${escapeControls(JSON.stringify(data, null, 2))}\n`;
+  return `${escapeControls(toExactJson(data, 2))}\n`;
 }

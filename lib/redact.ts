@@ -25,3 +25,24 @@ export function redact(message: string, secret: string): string {
   // A short secret has no such fragment.
   return secret ? rest.replaceAll(secret, "[redacted]") : rest;
 }
+
+export const masked = "***";
+
+/** The text without these values. A short one counts only as a whole word, or it would be found everywhere. */
+export function mask(text: string, values: Iterable<string>): string {
+  // A JSON string or a message spells some characters otherwise, and a file may indent each line.
+  const forms = [...values].flatMap((value) => [
+    JSON.stringify(value).slice(1, -1),
+    ...value.split("\n").map((line) => line.trim()),
+  ]);
+  const isWordAt = (within: string, at: number) => /[\w.]/.test(within.charAt(at));
+  return [...new Set(forms.filter(Boolean))]
+    .sort((a, b) => b.length - a.length)
+    .reduce(
+      (rest, form) =>
+        rest.replaceAll(form, (_, at: number) =>
+          form.length < 4 && (isWordAt(rest, at - 1) || isWordAt(rest, at + form.length)) ? form : masked,
+        ),
+      text,
+    );
+}

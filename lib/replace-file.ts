@@ -1,6 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import {
+  type FileHandle,
+  mkdir,
+  open,
+  readdir,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+  stat,
+} from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "./digest.ts";
 import { codeOf, LostRace } from "./errors.ts";
@@ -9,7 +20,7 @@ const abandonedAfterMs = 5000;
 const ownerOnly = 0o600;
 
 export interface Replacement {
-  body: string;
+  body: string | Buffer;
   /** Only the owner may read the file. Otherwise it keeps its mode. */
   secret: boolean;
   /** Runs while no other writer can replace the file; throwing leaves the file as it was. */
@@ -22,6 +33,21 @@ export function ignoreMissing(error: unknown): undefined {
   return undefined;
 }
 
+/** `realpath`, for a path whose end need not exist yet. */
+export async function followLinks(path: string): Promise<string> {
+  const real = await realpath(path).catch(ignoreMissing);
+  if (real) return real;
+  const folder = await followLinks(dirname(path));
+  // This fails for what is missing, and for what another installer has just created.
+  const link = await readlink(path).catch(() => undefined);
+  return link ? followLinks(resolve(folder, link)) : join(folder, basename(path));
+}
+
+/** For a Secret's file, which had this mode. */
+export function privateMode(mode = ownerOnly): number {
+  return mode & ownerOnly;
+}
+
 export function lockFolderOf(path: string): string {
   return join(dirname(path), `.kubecast-${sha256(basename(path)).slice(0, 16)}`);
 }
@@ -31,10 +57,12 @@ export function lockFolderOf(path: string): string {
  * lock folder. Breaking an abandoned lock deletes that file, so a writer that had only stalled cannot commit.
  */
 export async function replaceFile(
-  path: string,
+  location: string,
   replacement: Replacement,
   signal: AbortSignal,
 ): Promise<void> {
+  // A link stays a link.
+  const path = await followLinks(location);
   const staged = join(lockFolderOf(path), randomUUID());
   let file: FileHandle | undefined;
   try {
@@ -85,7 +113,7 @@ async function keepAccess(file: FileHandle, path: string, secret: boolean): Prom
   if (!old) return;
   // Only root may give a file away, but any member may keep its group.
   await file.chown(process.getuid?.() === 0 ? old.uid : -1, old.gid).catch(() => {});
-  if (!secret) await file.chmod(old.mode & 0o777);
+  await file.chmod(secret ? privateMode(old.mode) : old.mode & 0o777);
 }
 
 export async function syncFolder(path: string): Promise<void> {

@@ -92,6 +92,7 @@ export function formatReport(report: Report, { paint, cwd, syncCommand }: Report
     report.problems.map(({ level, source, message }) =>
       formatMessage(level, `${printable(source)}: ${message}`, paint),
     ),
+    (report.logs ?? []).map(({ source, message }) => printable(`log: ${source}: ${message}`)),
     (report.unread ?? []).map(unreadLine),
     [paint("bold", totalsLine(report))],
   ];

@@ -1,8 +1,9 @@
 import { parse, resolve } from "node:path";
 import type { Config, PoolConfig } from "../config/schema.ts";
 import { ConfigError } from "../errors.ts";
-import { needsEscaping } from "../output/content-type.ts";
+import { syntaxOf } from "../output/content-type.ts";
 import type { Delimiters, EngineName } from "../template/engine.ts";
+import type { SyntaxName } from "../template/syntaxes.ts";
 import { chosen } from "./choose.ts";
 
 export interface RenderFlags {
@@ -19,7 +20,7 @@ export interface RenderTarget {
   cluster?: string;
   pool?: { name: string; config: PoolConfig };
   vars: Config["vars"];
-  escape: boolean;
+  syntax: SyntaxName;
   engine?: EngineName;
   delimiters?: Delimiters;
 }
@@ -51,11 +52,14 @@ function configured<Setting extends "pool" | "cluster" | "engine">(
   return names[0];
 }
 
-/** As its output is escaped; without one, by its own name, such as `page.html.hbs`. */
-function isMarkup(config: Config, template: string): boolean {
+/** That of its output; without one, by its own name, such as `page.html.hbs`. */
+function syntaxOfTemplate(config: Config, template: string): SyntaxName {
   const outputs = Object.entries(config.outputs).filter(([, output]) => output.template === template);
-  if (outputs.length > 0) return outputs.some(([key, output]) => needsEscaping(key, output));
-  return needsEscaping(template, {}) || needsEscaping(parse(template).name, {});
+  // Its values are put in after it is parsed.
+  if (outputs.length === 0 && usersOf(config, template).length > 0) return "none";
+  const named = [template, parse(template).name].map((name) => syntaxOf(name, {}));
+  const found = outputs.length > 0 ? outputs.map(([key, output]) => syntaxOf(key, output)) : named;
+  return found.find((syntax) => syntax !== "lines" && syntax !== "none") ?? (found[0] as SyntaxName);
 }
 
 /** What `render` reads and gives to the template at this absolute path: flags win over the config. */
@@ -72,7 +76,7 @@ export function renderTarget(config: Config, template: string, flags: RenderFlag
     cluster,
     pool,
     vars,
-    escape: isMarkup(config, template),
+    syntax: syntaxOfTemplate(config, template),
     engine,
     delimiters,
   };

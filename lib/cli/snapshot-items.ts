@@ -1,5 +1,7 @@
 import { splitTerms } from "../cluster/field-selector.ts";
 import { answerFrom } from "../cluster/snapshot.ts";
+import { type Coverage, listOf } from "../cluster/snapshot-coverage.ts";
+import { withoutPasswords } from "../cluster/snapshot-secrets.ts";
 import type { Answer, KubeObject, Query, Resource } from "../cluster/types.ts";
 import { compareText, groupBy, sortedUnique } from "../collections.ts";
 
@@ -59,7 +61,7 @@ function missingDefinitions(items: KubeObject[], reads: Served[]): KubeObject[] 
 export function snapshotItems(
   reads: Read[],
   includeSecrets: boolean,
-): { items: KubeObject[]; warnings: string[] } {
+): { items: KubeObject[]; coverage: Coverage; warnings: string[] } {
   const refusal = (reasons: string[]) =>
     new Error(["no snapshot was written", ...sortedUnique(reasons)].join("\n"));
   const failures = reads.flatMap(({ answer }) => (answer.state === "unread" ? answer.message : []));
@@ -75,7 +77,8 @@ export function snapshotItems(
       warnings.push("Secrets are left out; --include-secrets writes them, unencrypted");
     } else {
       served.push({ query, resource: answer.resource });
-      for (const item of answer.items) objects.set(identity(item), item);
+      for (const item of answer.items)
+        objects.set(identity(item), includeSecrets ? item : withoutPasswords(item));
     }
   }
   // A snapshot with no objects is refused when read, since kubectl prints one after a failure.
@@ -84,5 +87,17 @@ export function snapshotItems(
     objects.set(identity(definition), definition);
   }
   const items = [...objects].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item);
-  return { items, warnings: sortedUnique(warnings) };
+  // A query that a template made after it read a Secret may spell that Secret out.
+  const mayState = ({ query }: { query: Query }) => includeSecrets || !query.secret;
+  const covers = sortedUnique(
+    served.filter(mayState).map(({ query, resource }) => JSON.stringify(listOf(query, resource))),
+  );
+  const absent = reads.filter(mayState).filter(({ answer }) => answer.state === "not-installed");
+  const coverage: Coverage = {
+    version: 1,
+    covers: covers.map((list) => JSON.parse(list)),
+    notInstalled: sortedUnique(absent.map(({ query }) => query.resource)),
+    envValues: includeSecrets,
+  };
+  return { items, coverage, warnings: sortedUnique(warnings) };
 }

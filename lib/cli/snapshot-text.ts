@@ -1,10 +1,17 @@
 import { Document, Scalar, visit } from "yaml";
+import { type Coverage, coverageField } from "../cluster/snapshot-coverage.ts";
 import type { KubeObject } from "../cluster/types.ts";
+import { withNumerals } from "../config/yaml-numerals.ts";
 import { escapeControls, hasControls, printableJson } from "../printable.ts";
 
-function yamlItem(item: KubeObject): string {
+function yamlOf(data: object): string {
+  const { replacer, customTags } = withNumerals;
   // kubectl reads YAML 1.1, where a bare `on` or `1_000` is no string.
-  const document = new Document([item], { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  const document = new Document(data, replacer, {
+    compat: "yaml-1.1",
+    aliasDuplicateObjects: false,
+    customTags,
+  });
   visit(document, {
     Scalar(_key, node) {
       const { value } = node;
@@ -17,14 +24,18 @@ function yamlItem(item: KubeObject): string {
 }
 
 /** A `v1` List, an object at a time. `kind` comes last, so that a file cut short is refused when read. */
-export function* snapshotText(items: readonly KubeObject[], format: "yaml" | "json"): Generator<string> {
+export function* snapshotText(
+  items: readonly KubeObject[],
+  coverage: Coverage,
+  format: "yaml" | "json",
+): Generator<string> {
   if (format === "yaml") {
-    yield `apiVersion: v1\nitems:${items.length === 0 ? " []" : ""}\n`;
-    for (const item of items) yield yamlItem(item);
+    yield `apiVersion: v1\n${yamlOf({ [coverageField]: coverage })}items:${items.length === 0 ? " []" : ""}\n`;
+    for (const item of items) yield yamlOf([item]);
     yield "kind: List\n";
     return;
   }
-  yield '{\n  "apiVersion": "v1",\n  "items": [';
+  yield `${printableJson({ apiVersion: "v1", [coverageField]: coverage }).replace(/\n}\n$/, "")},\n  "items": [`;
   for (const [index, item] of items.entries()) {
     yield `${index > 0 ? "," : ""}${`\n${printableJson(item).trimEnd()}`.replaceAll("\n", "\n    ")}`;
   }

@@ -4,7 +4,7 @@ import { type Paint, paintFor } from "./colour.ts";
 import { clearProgress } from "./progress.ts";
 
 /** Writes a result to stdout. A reader that has left, as `head` does, is no failure; a full disk is. */
-export function print(text: string): Promise<void> {
+export function print(text: string | Uint8Array): Promise<void> {
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
       if (!error || error.code === "EPIPE") resolve();

@@ -4,6 +4,7 @@ import { isIPv4 } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
+import { parseExactJson } from "../numeral.ts";
 
 /** Where a cluster is and how to prove who we are. */
 export interface Connection {
@@ -150,7 +151,7 @@ export async function readBody(body: Readable, maxBytes: number): Promise<Buffer
 /** Undefined where the text is not JSON. The parser's own message is dropped: it quotes the text. */
 export function parseJson<Shape>(text: Buffer | string): Shape | undefined {
   try {
-    return JSON.parse(text.toString()) ?? undefined;
+    return (parseExactJson(text.toString()) as Shape) ?? undefined;
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { checkMemory } from "../memory.ts";
 import { getByName } from "./get-by-name.ts";
 import { parseJson } from "./http.ts";
 import { emptyManagedFields } from "./managed-fields.ts";
@@ -48,6 +49,9 @@ export async function list(
   }
 }
 
+/** The memory that a page takes while it is parsed, for each of its bytes. */
+const pageBytes = 4;
+
 async function readPages(
   transport: Transport,
   resource: Resource,
@@ -74,6 +78,7 @@ async function readPages(
         `the list of ${qualifiedName(resource)} is over 1 GiB; narrow it with a namespace or selector`,
       );
     }
+    checkMemory(pageBytes * body.length);
     const page = poolView && isProtobuf(body) ? protobufPage(body) : jsonPage(body, resource, poolView);
     if (!page) throw new Error(`the server's answer is not a list of ${qualifiedName(resource)}`);
     if (page.next) {

@@ -1,4 +1,5 @@
 import { compareText } from "../collections.ts";
+import { Numeral } from "../numeral.ts";
 import type { KubeObject } from "./types.ts";
 
 export function compareObjects({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
@@ -20,5 +21,5 @@ export function valueAt(object: unknown, path: string): unknown {
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Numeral);
 }

@@ -1,37 +1,64 @@
 import { readText } from "../config/files.ts";
 import { parseYamlDocuments } from "../config/yaml.ts";
-import { isTooDeep, sizeFault, sizeLimits, tooDeep } from "../limits.ts";
+import { isTooDeep, type SizeLimit, sizeFault, sizeLimits, tooDeep } from "../limits.ts";
+import { checkMemory, moreMemory, usableHeapBytes } from "../memory.ts";
 import { builtInResources } from "./built-in.ts";
 import { parseJson } from "./http.ts";
 import { isRecord, valueAt } from "./objects.ts";
 import { parseApiVersion } from "./resources.ts";
+import { type Coverage, coverageField, coverageSchema } from "./snapshot-coverage.ts";
+import { markLeftOut } from "./snapshot-secrets.ts";
 import type { KubeObject } from "./types.ts";
 
 const remedy = "save it again with `kubecast snapshot` or `kubectl get -o json`";
 
-export async function readSnapshot(location: string, signal: AbortSignal): Promise<KubeObject[]> {
-  return parseSnapshot(await readText(location, sizeLimits.snapshot, signal), location);
+export interface Snapshot {
+  objects: KubeObject[];
+  /** Absent unless `kubecast snapshot` wrote all of it. */
+  coverages?: Coverage[];
+}
+
+/** The text and its objects are in memory together, at up to `times` its size. */
+function withinMemory(limit: SizeLimit, times: number): SizeLimit {
+  const mebibytes = Math.floor(usableHeapBytes() / times / 2 ** 20);
+  return mebibytes < limit.mebibytes ? { mebibytes, remedy: `${limit.remedy}, or ${moreMemory}` } : limit;
+}
+
+export async function readSnapshot(location: string, signal?: AbortSignal): Promise<Snapshot> {
+  return parseSnapshot(await readText(location, withinMemory(sizeLimits.snapshot, 4), signal), location);
 }
 
 /** The objects of kubectl's output or of manifests. Anything doubtful is an error, for what is missing reads as gone. */
-export function parseSnapshot(text: string, location: string): KubeObject[] {
-  const objects = documentsOf(text, location).flatMap((document, index) =>
-    document === null || document === undefined
-      ? []
-      : objectsOf(document, `${location}: document ${index + 1}`),
-  );
+export function parseSnapshot(text: string, location: string): Snapshot {
+  const parts = documentsOf(text, location).map((document, index) => {
+    const place = `${location}: document ${index + 1}`;
+    const objects = objectsOf(document, place);
+    const coverage = coverageOf(document, place);
+    if (coverage?.envValues === false) markLeftOut(objects);
+    return { coverage, objects };
+  });
+  const objects = parts.flatMap((part) => part.objects);
   // kubectl prints an empty List when it is refused, too.
   if (objects.length === 0) throw new Error(`${location} holds no objects; ${remedy}`);
-  return objects;
+  const coverages = parts.flatMap(({ coverage }) => coverage ?? []);
+  return coverages.length === parts.length ? { objects, coverages } : { objects };
+}
+
+function coverageOf(document: unknown, place: string): Coverage | undefined {
+  const stated = valueAt(document, "kind") === "List" ? valueAt(document, coverageField) : undefined;
+  const { data } = coverageSchema.safeParse(stated);
+  if (data || stated === undefined) return data;
+  throw new Error(`${place}: its field ${coverageField} is damaged or from a newer kubecast; ${remedy}`);
 }
 
 function documentsOf(text: string, location: string): unknown[] {
   if (!/^\s*\{\s*"/.test(text) || text.includes("\n---")) {
     // Parsing YAML takes many times as long as JSON.
-    const fault = sizeFault(Buffer.byteLength(text), sizeLimits.yamlSnapshot);
+    const fault = sizeFault(Buffer.byteLength(text), withinMemory(sizeLimits.yamlSnapshot, 8));
     if (fault) throw new Error(`cannot read ${location} as YAML: ${fault}`);
-    return parseYamlDocuments(text, location);
+    return parseYamlDocuments(text, location, "exact");
   }
+  checkMemory(2 * text.length);
   const document = parseJson(text);
   if (!document) throw new Error(`${location} is not valid JSON, and may be cut short; ${remedy}`);
   if (isTooDeep(document)) throw new Error(`${location}: ${tooDeep}`);

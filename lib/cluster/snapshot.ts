@@ -4,7 +4,8 @@ import { parseLabelSelector } from "./label-selector.ts";
 import { compareObjects, isRecord, valueAt, withoutManagedFields } from "./objects.ts";
 import { toPoolNode, wantsPoolView } from "./pool-view.ts";
 import { findResource, parseApiVersion } from "./resources.ts";
-import { readSnapshot } from "./snapshot-file.ts";
+import { coverageTest } from "./snapshot-coverage.ts";
+import { readSnapshot, type Snapshot } from "./snapshot-file.ts";
 import { type SavedResource, savedResources, typeKey } from "./snapshot-resources.ts";
 import type { Answer, KubeObject, Query, Resource, Source } from "./types.ts";
 
@@ -14,11 +15,33 @@ export function snapshotSource(location: string): Source {
     open(signal) {
       let loading: Promise<(query: Query) => Answer> | undefined;
       return async (query) => {
-        loading ??= readSnapshot(location, signal).then(answerFrom);
+        loading ??= readSnapshot(location, signal).then(answerIfCovered);
         return (await loading)(query);
       };
     },
     close() {},
+  };
+}
+
+/** What a snapshot was not made to hold is unread, and never empty. */
+function answerIfCovered({ objects, coverages }: Snapshot): (query: Query) => Answer {
+  const answerTo = answerFrom(objects);
+  const covers = coverages && coverageTest(coverages);
+  const hasSecrets = objects.some(({ kind }) => kind === "Secret");
+  return (query) => {
+    const answer = answerTo(query);
+    const resource = answer.state === "read" ? answer.resource : undefined;
+    const isSecrets = resource?.group === "" && resource.kind === "Secret";
+    // Another tool does not say what it saved, but Secrets are what people leave out.
+    if (covers ? covers(query, resource) : hasSecrets || !isSecrets) return answer;
+    const scope = [
+      query.namespace && `in namespace ${query.namespace}`,
+      query.labelSelector,
+      query.fieldSelector,
+    ];
+    const what = [query.resource, ...scope].filter(Boolean).join(" ");
+    const how = isSecrets ? "with --include-secrets" : "so that it does";
+    throw new Error(`the snapshot does not cover ${what}; run kubecast snapshot again, ${how}`);
   };
 }
 

@@ -37,6 +37,10 @@ function nameFaults(config: Mapping): Fault[] {
   );
 }
 
+function templated(key: string): string | undefined {
+  return /\{\{|\}\}/.test(key) ? "a key is not a template; give each file an output of its own" : undefined;
+}
+
 function outputKeyFaults(config: Mapping): Fault[] {
   const keys = Object.keys(mappingOf(config.outputs)).filter(Boolean);
   // Some file systems ignore letter case, and a config should mean the same in every store.
@@ -58,7 +62,7 @@ function outputKeyFaults(config: Mapping): Fault[] {
   return keys.flatMap((key) => {
     const message = isInternalKey(key)
       ? `${internalFolder}/ is kubecast's own; choose another key`
-      : (keyProblem(key) ?? collision(key));
+      : (keyProblem(key) ?? templated(key) ?? collision(key));
     return message ? [{ path: ["outputs", key], message }] : [];
   });
 }

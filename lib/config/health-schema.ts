@@ -42,7 +42,10 @@ const fields = z.strictObject({
     .optional()
     .describe("function: the least time between probes. Default: 10s."),
   timeout: between(10, 60_000, "10ms to 1m").optional().describe("function: for one probe. Default: 4s."),
-  verifyCertificate: z.boolean().optional().describe("function: fail on a certificate that is not trusted."),
+  verifyCertificate: z
+    .boolean()
+    .optional()
+    .describe("function: true fails on a certificate that is not trusted; false sends headers without one."),
   allowLoopback: z.boolean().optional().describe("function: loopback addresses may be probed."),
 });
 

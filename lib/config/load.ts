@@ -8,6 +8,7 @@ import { parseValid, validate } from "./validate.ts";
 
 const rulesAt = (location: string) => ({
   schema: configSchema,
+  asTyped: "vars",
   crossCheck: (data: unknown) => crossCheck(data, location),
 });
 

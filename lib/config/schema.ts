@@ -175,6 +175,6 @@ export type OutputConfig = z.output<typeof output>;
 export type Config = z.output<typeof configSchema> & {
   store: string;
   location: string;
-  /** Templates may read variables that `env` does not list. Only code sets it: a file has no such key. */
-  anyEnv?: boolean;
+  /** Templates render as in the tool that kubecast stands in for. Only code sets it: a file has no such key. */
+  dropIn?: boolean;
 };

@@ -4,6 +4,7 @@ import { ConfigError } from "../errors.ts";
 import { looksLikeCredential } from "./credentials.ts";
 import { suggest } from "./nearest.ts";
 import { dataOf, parseYamlSource, YamlError } from "./yaml.ts";
+import { keepNumerals } from "./yaml-numerals.ts";
 
 type Path = readonly PropertyKey[];
 
@@ -16,6 +17,8 @@ export interface Rules<Schema extends z.ZodType> {
   schema: Schema;
   /** Faults that span several keys. It sees the raw data, so that one run reports everything. */
   crossCheck?: (data: unknown) => Fault[];
+  /** A top-level key whose values are free, so that their numbers stay as they are typed. */
+  asTyped?: string;
 }
 
 const maxFaultsShown = 50;
@@ -32,7 +35,12 @@ export function parseValid<Schema extends z.ZodType>(text: string, location: str
       const position = source.positionOf(second.document.range[0]);
       throw new ConfigError(`${position}: a second YAML document starts here; join the two`);
     }
-    return check(first.data, rules, (path) => offsetOf(first.document.contents, path), source.positionOf);
+    const { document, data } = first;
+    const valid = check(data, rules, (path) => offsetOf(document.contents, path), source.positionOf);
+    // Afterwards, since an anchor may give the same number to a key that the schema checks.
+    if (!rules.asTyped || !keepNumerals(document, "as typed")) return valid;
+    const free = (dataOf(document, source) as Record<string, unknown>)[rules.asTyped];
+    return free ? (Object.assign(valid as object, { [rules.asTyped]: free }) as typeof valid) : valid;
   } catch (error) {
     throw error instanceof YamlError ? new ConfigError(error.message) : error;
   }

@@ -21,7 +21,7 @@ export class LongLists {
   shorten(lexeme: string, stack: readonly CST.Token[], held: number): number {
     // After an anchor, a tag or a directive, an item's meaning may depend on what is outside it.
     if (/^[&!%]/.test(lexeme)) this.#separable = false;
-    if (stack.length === 0) return 0;
+    if (stack.length === 0 || (stack.length === 1 && lexeme === "---")) return 0;
     const list = this.#separable ? stack.find((token) => token.type === "block-seq") : undefined;
     if (!list) return held;
     if (this.#open?.list !== list) this.#open = { list, heldBefore: held };

@@ -3,6 +3,7 @@ import { messageOf } from "../errors.ts";
 import { isTooDeep, maxDepth, tooDeep } from "../limits.ts";
 import { checkKeysAndAliases } from "./yaml-checks.ts";
 import { LongLists } from "./yaml-lists.ts";
+import { keepNumerals, type Numbers } from "./yaml-numerals.ts";
 
 /** Words, marks and spaces whose syntax tree is in memory at one time. */
 const maxTokens = 1_000_000;
@@ -25,15 +26,15 @@ export interface YamlSource {
 }
 
 /** The data of each document that is not empty. It keeps no syntax tree, so it takes far longer texts. */
-export function parseYamlDocuments(text: string, location: string): unknown[] {
+export function parseYamlDocuments(text: string, location: string, numbers?: Numbers): unknown[] {
   const reading = new Reading(text, location);
   const lists = new LongLists((piece) =>
-    [...reading.compose([piece])].flatMap((list) => dataOf(list, reading)),
+    [...reading.compose([piece])].flatMap((list) => dataOf(list, reading, numbers)),
   );
   const all: unknown[] = [];
   for (const document of reading.compose(reading.tokens(lists))) {
     lists.restore(document);
-    all.push(dataOf(document, reading));
+    all.push(dataOf(document, reading, numbers));
   }
   return all.filter((data) => data !== null);
 }
@@ -44,7 +45,12 @@ export function parseYamlSource(text: string, location: string): YamlSource {
   return { documents: [...reading.compose(reading.tokens())], positionOf: reading.positionOf };
 }
 
-export function dataOf(document: Document.Parsed, source: Pick<YamlSource, "positionOf">): unknown {
+export function dataOf(
+  document: Document.Parsed,
+  source: Pick<YamlSource, "positionOf">,
+  numbers?: Numbers,
+): unknown {
+  if (numbers) keepNumerals(document, numbers);
   const position = source.positionOf(document.range[0]);
   let data: unknown;
   try {

@@ -2,9 +2,9 @@ import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { zipSync } from "fflate";
-import { stringify } from "yaml";
 import { isS3Url } from "../aws/s3-url.ts";
 import { compareText } from "../collections.ts";
+import { toYamlText } from "../config/yaml-numerals.ts";
 import { ConfigError, codeOf, messageOf } from "../errors.ts";
 import { sizeFault, sizeLimits } from "../limits.ts";
 import { functionsWithWork } from "./functions.ts";
@@ -40,7 +40,7 @@ export async function artifactFiles({ config, text, written }: Project, dist: st
   const repointed = repoint(written, config, places);
   const asWritten = isDeepStrictEqual(repointed, written);
   if (!isS3Url(config.location))
-    files.set(packagedConfig, Buffer.from(asWritten ? text : stringify(repointed)));
+    files.set(packagedConfig, Buffer.from(asWritten ? text : toYamlText(repointed)));
   else if (!asWritten) {
     throw new ConfigError(
       `${config.location} names a path on this machine, which Lambda will not have. Put its files in S3, and give helpers as a relative path in this folder, outside dist.`,

@@ -2,6 +2,7 @@ import { basename, dirname, posix, relative, sep } from "node:path";
 import { isS3Url } from "../aws/s3-url.ts";
 import { configFiles } from "../config/locations.ts";
 import type { Config } from "../config/schema.ts";
+import { Numeral } from "../numeral.ts";
 
 export const packagedConfig = "kubecast.yaml";
 const elsewhere = "_elsewhere";
@@ -29,7 +30,7 @@ export function repoint(written: unknown, config: Config, places: Map<string, st
       const place = places.get(loaded as string);
       return place === undefined || place === posix.normalize(value) ? value : place;
     }
-    if (!value || typeof value !== "object" || !loaded) return value;
+    if (!value || typeof value !== "object" || value instanceof Numeral || !loaded) return value;
     const twin = loaded as Record<string, unknown>;
     if (Array.isArray(value)) return value.map((item, index) => walk(item, twin[index]));
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, twin[key])]));

@@ -12,6 +12,8 @@ export interface Surroundings {
   packageCredentials: boolean;
   /** Each kubeconfig that the config names, parsed, by its location. */
   kubeconfigs: Map<string, unknown>;
+  /** The snapshots on disk that hold Secrets. */
+  withSecrets: string[];
 }
 
 const useToken = "give the cluster a server, a ca and token: { ssm: NAME }, or eks: { name, region }";
@@ -52,7 +54,11 @@ function kubeconfigObstacle(location: string, around: Surroundings): string | un
 function clusterObstacles(cluster: ClusterConfig, around: Surroundings): string[] {
   if (cluster.inCluster) return [`inCluster needs a pod's service account, and Lambda has none; ${useToken}`];
   if (cluster.kubeconfig) return [kubeconfigObstacle(cluster.kubeconfig, around) ?? []].flat();
-  if (cluster.snapshot) return [];
+  if (cluster.snapshot) {
+    if (around.packageCredentials || !around.withSecrets.includes(cluster.snapshot)) return [];
+    const remedy = `save it without them, put it in S3, ${orAccept}`;
+    return [`${cluster.snapshot} would be packaged with its Secrets, and ${exposure}; ${remedy}`];
+  }
   if (!cluster.server && !cluster.eks) return [`Lambda has no kubectl context to fall back on; ${useToken}`];
 
   const obstacles: string[] = [];

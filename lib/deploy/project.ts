@@ -1,4 +1,5 @@
 import { isS3Url } from "../aws/s3-url.ts";
+import { readSnapshot } from "../cluster/snapshot-file.ts";
 import { readText } from "../config/files.ts";
 import { parseConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
@@ -23,7 +24,7 @@ export async function loadProject(location: string): Promise<Project> {
     throw new ConfigError(`${messageOf(error)}. ${remedy}`);
   });
   const config = parseConfig(text, location);
-  const [written] = parseYamlDocuments(text, location);
+  const [written] = parseYamlDocuments(text, location, "as typed");
   // KUBECAST_STORE in this shell is for the CLI: it must not move a deployment out of its bucket.
   const store = (written as { store?: string }).store ? config.store : stackStore;
   return { config: { ...config, store }, text, written };
@@ -31,7 +32,7 @@ export async function loadProject(location: string): Promise<Project> {
 
 export async function checkDeployable(
   config: Config,
-  around: Omit<Surroundings, "kubeconfigs">,
+  around: Omit<Surroundings, "kubeconfigs" | "withSecrets">,
 ): Promise<void> {
   const kubeconfigs = new Map<string, unknown>();
   for (const { kubeconfig } of Object.values(config.clusters)) {
@@ -39,7 +40,16 @@ export async function checkDeployable(
     const [parsed] = parseYamlDocuments(await readText(kubeconfig, sizeLimits.kubeconfig), kubeconfig);
     kubeconfigs.set(kubeconfig, parsed);
   }
-  const obstacles = obstaclesTo(config, { ...around, kubeconfigs });
+  const withSecrets: string[] = [];
+  for (const { snapshot } of around.packageCredentials ? [] : Object.values(config.clusters)) {
+    if (!snapshot || isS3Url(snapshot)) continue;
+    // One that cannot be read may hold anything.
+    const { objects } = await readSnapshot(snapshot).catch((cause: unknown) => {
+      throw new ConfigError(`${config.location} cannot be deployed: ${messageOf(cause)}`, { cause });
+    });
+    if (objects.some(({ kind }) => kind === "Secret")) withSecrets.push(snapshot);
+  }
+  const obstacles = obstaclesTo(config, { ...around, kubeconfigs, withSecrets });
   if (obstacles.length > 0)
     throw new ConfigError([`${config.location} cannot be deployed:`, ...obstacles].join("\n  "));
 }

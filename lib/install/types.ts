@@ -5,13 +5,15 @@ export interface InstallFile {
   path: string;
   /** Undefined: nothing new is known, but what an earlier run left is finished. */
   body: Uint8Array | string | undefined;
-  /** Default: 0600 for a secret, else the live file's. */
+  /** Default: the live file's. */
   mode?: number;
   /** `USER`, `USER:GROUP` or `:GROUP`, by name or number. Default: the live file's. */
   owner?: string;
-  /** What its commands print is withheld, since they may quote it. */
+  /** Without `mode`, only its owner may read it. */
   secret?: boolean;
-  /** Must hold `{}`, which stands for the staged file. */
+  /** What its commands print is withheld, since they may quote a Secret. A new file is for its owner alone. */
+  discreet?: boolean;
+  /** It runs on the staged file, `{}`, and again with the file in place. Without `{}` it has only the second run. */
   check?: Command;
   reload?: Command;
   /** False: the new file stays when its reload fails. The reload is owed either way. */

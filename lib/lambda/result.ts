@@ -15,6 +15,7 @@ export function fitResult(report: Report, maxBytes = maxResultBytes): Result {
   const result: Result = {
     ...report,
     problems: [],
+    logs: undefined,
     outputs: [],
     zones: report.zones.map((zone) => ({
       ...zone,
@@ -50,5 +51,6 @@ export function fitResult(report: Report, maxBytes = maxResultBytes): Result {
     if (output && fits({ diff })) output.diff = diff;
     else omitted.diffs++;
   }
+  if (report.logs) result.logs = keep(report.logs);
   return result;
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { OutputConfig } from "../config/schema.ts";
+import type { SyntaxName } from "../template/syntaxes.ts";
 
 type Typed = Pick<OutputConfig, "contentType" | "raw">;
 
@@ -29,12 +30,21 @@ export function contentTypeOf(key: string, config: Typed): string {
 }
 
 /** By extension or by `contentType`: serving `a.yaml` as plain text does not switch its guard off. */
-export function hasSyntax(key: string, config: Typed, syntax: "json" | "yaml" | "html" | "xml"): boolean {
-  if (config.raw) return false;
+function hasSyntax(key: string, config: Typed, syntax: "json" | "yaml" | "html" | "xml"): boolean {
   const pattern = new RegExp(`^[^;]*(/|/x-|\\+)${syntax} *(;|$)`, "i");
   return pattern.test(contentTypeOf(key, config)) || pattern.test(contentTypeOf(key, {}));
 }
 
-export function needsEscaping(key: string, config: Typed): boolean {
-  return hasSyntax(key, config, "html") || hasSyntax(key, config, "xml");
+const syntaxByExtension = new Map<string, SyntaxName>([
+  ...[".conf", ".cfg", ".vcl", ".nft", ".toml", ".js", ".css"].map((each) => [each, "config"] as const),
+  [".sh", "shell"],
+  [".bash", "shell"],
+  [".csv", "csv"],
+]);
+
+export function syntaxOf(key: string, config: Typed): SyntaxName {
+  if (config.raw) return "none";
+  if (hasSyntax(key, config, "html") || hasSyntax(key, config, "xml")) return "markup";
+  const checked = (["json", "yaml"] as const).find((syntax) => hasSyntax(key, config, syntax));
+  return checked ?? syntaxByExtension.get(posix.extname(key).toLowerCase()) ?? "lines";
 }

@@ -1,8 +1,31 @@
 import { type StructuredPatchHunk, structuredPatch } from "diff";
+import { mask, masked } from "../redact.ts";
 
 const maxLines = 1000;
 const maxLineLength = 1000;
 const search = { context: 3, maxEditLength: maxLines, timeout: 2000 };
+
+/**
+ * A diff without the values of variables. `read` are those that the new text was rendered with. Where the old text
+ * lacks one, it may have an earlier value that is not known here, so its own lines are withheld.
+ */
+export function maskedDiff(
+  key: string,
+  before: string,
+  after: string,
+  read: string[],
+  listed: string[],
+): string {
+  const hidden = [...read, ...listed];
+  const diff = unifiedDiff(key, mask(before, hidden), mask(after, hidden));
+  const has = (text: string, value: string) => mask(text, [value]) !== text;
+  if (!read.some((value) => value === "" || (has(after, value) && !has(before, value)))) return diff;
+  const withheld = `-${masked} (it may hold another value of a variable)`;
+  return diff
+    .split("\n")
+    .map((line, at) => (at > 1 && line.startsWith("-") ? withheld : line))
+    .join("\n");
+}
 
 /** Empty for equal texts. It is for reading: long lines and long diffs are cut short, with a note. */
 export function unifiedDiff(key: string, before: string, after: string): string {

@@ -1,19 +1,14 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import * as z from "zod";
 import { internalFolder, isInternalKey } from "../config/store-keys.ts";
 import { sha256 } from "../digest.ts";
 import { LostRace, messageOf } from "../errors.ts";
 import type { InstallOptions } from "../install/types.ts";
-import { checkWritable, readBytes, sizeLimits } from "../limits.ts";
-import { ignoreMissing, replaceFile } from "../replace-file.ts";
+import { checkWritable, readBytes } from "../limits.ts";
+import { followLinks, ignoreMissing, replaceFile } from "../replace-file.ts";
+import { revision, revisionsAt, sidePathOf } from "./side-file.ts";
 import type { Installation, Installed, ListableStore, StoredObject, Write } from "./store.ts";
-import { checkFormat, checkKey, metadataFormat, sizeLimitOf } from "./store-rules.ts";
-
-const revision = z.object({ sha256: z.string(), timestamp: z.string().optional(), secret: z.boolean() });
-const sideFile = z.object({ format: z.number(), revisions: z.array(revision).catch([]) });
-
-type Revision = z.output<typeof revision>;
+import { checkKey, metadataFormat, sizeLimitOf } from "./store-rules.ts";
 
 export class FolderStore implements ListableStore {
   readonly location: string;
@@ -21,6 +16,7 @@ export class FolderStore implements ListableStore {
   readonly #paths: ReadonlyMap<string, string> | undefined;
   /** A watch reads its state twice for each write, and comparing bytes is far quicker than hashing them. */
   readonly #ownDigests = new Map<string, { content: Buffer; digest: string }>();
+  readonly #keyByTarget = new Map<string, string>();
 
   /** `ownFolder` takes what would be under `_kubecast/`. `paths` lets a key stand for a file that no key could name. */
   constructor(
@@ -34,6 +30,7 @@ export class FolderStore implements ListableStore {
   }
 
   async head(key: string, signal: AbortSignal) {
+    if (!isInternalKey(key)) await this.#claim(key);
     return (await this.#read(key, signal))?.stored;
   }
 
@@ -94,6 +91,16 @@ export class FolderStore implements ListableStore {
     );
   }
 
+  /** Through a link, two outputs could take turns in one file, and both be reported as written. */
+  async #claim(key: string): Promise<void> {
+    // Reading it meets the same fault, and explains it.
+    const target = await followLinks(this.#pathOf(key)).catch(() => undefined);
+    const other = target && this.#keyByTarget.get(target);
+    if (other && other !== key && (await followLinks(this.#pathOf(other))) === target)
+      throw new Error(`${this.#pathOf(key)} and ${this.#pathOf(other)} are the same file; keep one`);
+    if (target) this.#keyByTarget.set(target, key);
+  }
+
   /** Throws `LostRace` unless the file is as expected, and then describes the write that is to come. */
   async #announce(key: string, write: Write, signal: AbortSignal): Promise<void> {
     const current = await this.head(key, signal);
@@ -103,7 +110,11 @@ export class FolderStore implements ListableStore {
     // It goes first and describes both contents, so it is right wherever a crash falls.
     const revisions = [storedAfter(write), ...(current ? [current] : [])].map((each) => revision.parse(each));
     const body = `${JSON.stringify({ format: metadataFormat, key, revisions }, null, 2)}\n`;
-    await replaceFile(this.#sidePathOf(key), { body, secret: write.secret }, signal);
+    await replaceFile(
+      sidePathOf(this.#ownFolder, key),
+      { body, secret: revisions.some(({ secret }) => secret) },
+      signal,
+    );
   }
 
   async #read(
@@ -115,10 +126,10 @@ export class FolderStore implements ListableStore {
       const content = await readBytes(path, sizeLimitOf(key), signal).catch(ignoreMissing);
       if (!content) return undefined;
       const digest = this.#digestOf(key, content);
-      const revisions = isInternalKey(key) ? [] : await this.#revisionsOf(key, signal);
+      const revisions = isInternalKey(key) ? [] : await revisionsAt(sidePathOf(this.#ownFolder, key), signal);
       const known = revisions.find((candidate) => candidate.sha256 === digest);
       // After a hand edit or the loss of the side file, a Secret may still be in there.
-      const secret = known?.secret ?? (revisions.some(({ secret }) => secret) || (await isOwnerOnly(path)));
+      const secret = known?.secret ?? (revisions.some(({ secret }) => secret) || (await isPrivate(path)));
       const timestamp = (known ?? revisions[0])?.timestamp;
       return { stored: { version: digest, sha256: digest, timestamp, secret }, content };
     } catch (error) {
@@ -133,28 +144,10 @@ export class FolderStore implements ListableStore {
     return digest;
   }
 
-  /** A missing or damaged side file costs at most one rewrite. */
-  async #revisionsOf(key: string, signal: AbortSignal): Promise<Revision[]> {
-    const path = this.#sidePathOf(key);
-    const text = await readBytes(path, sizeLimits.state, signal).catch(ignoreMissing);
-    let side: z.output<typeof sideFile>;
-    try {
-      side = sideFile.parse(JSON.parse(text?.toString() ?? ""));
-    } catch {
-      return [];
-    }
-    checkFormat(side.format, path);
-    return side.revisions;
-  }
-
   #pathOf(key: string): string {
     checkKey(key);
     if (isInternalKey(key)) return join(this.#ownFolder, ...key.split("/").slice(1));
     return this.#paths?.get(key) ?? join(this.location, key);
-  }
-
-  #sidePathOf(key: string): string {
-    return join(this.#ownFolder, "meta", `${sha256(key)}.json`);
   }
 }
 
@@ -163,6 +156,6 @@ function storedAfter({ body, timestamp, secret }: Write): StoredObject {
   return { version: digest, sha256: digest, timestamp, secret };
 }
 
-async function isOwnerOnly(path: string): Promise<boolean> {
-  return ((await stat(path)).mode & 0o077) === 0;
+async function isPrivate(path: string): Promise<boolean> {
+  return ((await stat(path)).mode & 0o004) === 0;
 }

@@ -1,29 +1,33 @@
+import { isUtf8 } from "node:buffer";
 import type { OutputConfig } from "../config/schema.ts";
 import { parseYamlDocuments, YamlError } from "../config/yaml.ts";
 import { sha256 } from "../digest.ts";
 import { Held, messageOf } from "../errors.ts";
+import { checkMemory } from "../memory.ts";
 import type { Rendered } from "../template/types.ts";
-import { contentTypeOf, hasSyntax } from "./content-type.ts";
+import { contentTypeOf, syntaxOf } from "./content-type.ts";
 import type { StoredObject, Write } from "./store.ts";
+import { isBlank } from "./store-rules.ts";
 
 export interface OutputInputs {
   key: string;
   config: OutputConfig;
   stored: StoredObject | undefined;
   now: Date;
-  render: (timestamp: Date) => Promise<Rendered<string>>;
+  render: (timestamp: Date) => Promise<Rendered<Buffer>>;
 }
 
 interface Content {
   sha256: string;
   bytes: number;
   volatile: boolean;
+  fromEnv: string[];
 }
 
 export interface OutputPlan extends Content {
   action: "create" | "update" | "unchanged";
   /** Of an unchanged output too, whose mode or owner may need repair. */
-  write: Write;
+  write: Write & { body: Buffer };
 }
 
 /** Throws `Held` for an empty result, and an `Error` for one that is not the JSON or YAML it should be. */
@@ -31,11 +35,11 @@ export async function planOutput({ key, config, stored, now, render }: OutputInp
   const contentType = contentTypeOf(key, config);
 
   async function planAt(timestamp: Date): Promise<OutputPlan> {
-    const { result: body, secret, volatile } = await render(timestamp);
+    const { result: body, secret, volatile, fromEnv } = await render(timestamp);
     if (!config.allowEmpty && isBlank(body)) {
       throw new Held("the result is empty, so it is not published; set allowEmpty: true if that is intended");
     }
-    const content = { sha256: sha256(body), bytes: Buffer.byteLength(body), volatile };
+    const content = { sha256: sha256(body), bytes: body.length, volatile, fromEnv };
     const write = {
       body,
       contentType,
@@ -56,12 +60,8 @@ export async function planOutput({ key, config, stored, now, render }: OutputInp
     if (plan.action === "unchanged") return plan;
   }
   const plan = await planAt(now);
-  if (plan.action !== "unchanged" && !isBlank(plan.write.body)) checkSyntax(key, config, plan.write);
+  if (plan.action !== "unchanged" && !isBlank(plan.write.body)) checkSyntax(key, config, plan);
   return plan;
-}
-
-function isBlank(body: string): boolean {
-  return !/\S/.test(body);
 }
 
 /** Equal content still needs a write if it has become secret, or its content type has changed. */
@@ -70,17 +70,29 @@ function isLabelled(stored: StoredObject, contentType: string, secret: boolean):
   return (stored.secret || !secret) && fold(stored.contentType ?? contentType) === fold(contentType);
 }
 
-function checkSyntax(key: string, config: OutputConfig, { body, secret }: Write): void {
-  const isJson = hasSyntax(key, config, "json");
+/** The memory that a document and its data take, for each byte. */
+const parsedBytes = 5;
+
+function checkSyntax(
+  key: string,
+  config: OutputConfig,
+  { write: { body, secret }, fromEnv }: OutputPlan,
+): void {
+  const syntax = syntaxOf(key, config);
+  if (syntax !== "json" && syntax !== "yaml") return;
+  const refusal = (detail: string) =>
+    new Error(`the result is not valid ${syntax.toUpperCase()} (${detail}); see it with kubecast render`);
+  if (!isUtf8(body)) throw refusal("it has bytes that are not UTF-8");
+  checkMemory(parsedBytes * body.length);
   try {
-    if (isJson) JSON.parse(body);
-    else if (hasSyntax(key, config, "yaml")) parseYamlDocuments(body, key);
+    if (syntax === "json") JSON.parse(body.toString());
+    else parseYamlDocuments(body.toString(), key);
   } catch (error) {
     // Parsers quote their input, so for a Secret neither the message nor the cause is kept.
+    const holds = secret
+      ? "a Secret"
+      : fromEnv.some((value) => value && body.includes(value)) && "a variable";
     const position = error instanceof YamlError ? `${error.position}; ` : "";
-    const detail = secret ? `${position}details are hidden, as it holds a Secret` : messageOf(error);
-    throw new Error(
-      `the result is not valid ${isJson ? "JSON" : "YAML"} (${detail}); see it with kubecast render`,
-    );
+    throw refusal(holds ? `${position}details are hidden, as it holds ${holds}` : messageOf(error));
   }
 }

@@ -78,8 +78,8 @@ export function metadataOf(
 
 export function storedOf({ etag, metadata, contentType }: S3Object, url: string): StoredObject {
   const format = metadata["kubecast-format"];
-  // Other tools also use the names `sha256` and `timestamp`.
-  if (format === undefined) return { version: etag, secret: false, contentType };
+  // Other tools also use the names `sha256` and `timestamp`. Nothing says that their file holds no Secret.
+  if (format === undefined) return { version: etag, secret: true, contentType };
   checkFormat(Number(format), url);
   const { sha256, timestamp, secret, "pinned-version": version, "pinned-since": since = "" } = metadata;
   const pin = version === undefined ? {} : { pinned: { version, since } };

@@ -18,3 +18,7 @@ export function checkKey(key: string): void {
   const problem = keyProblem(key);
   if (problem) throw new Error(`cannot use the key ${JSON.stringify(key)}: ${problem}`);
 }
+
+export function isBlank(body: Buffer): boolean {
+  return !body.some((byte) => byte > 32 && byte < 128) && !/\S/.test(body.toString());
+}

@@ -13,7 +13,7 @@ export interface StoredObject {
   sha256?: string;
   /** The `timestamp` that it was rendered with, in ISO 8601. */
   timestamp?: string;
-  /** It was rendered from a Secret, so no diff may show it. */
+  /** It was rendered from a Secret, or may have been, so no diff may show it. */
   secret: boolean;
   /** Absent in a store that keeps none. */
   contentType?: string;
@@ -22,7 +22,7 @@ export interface StoredObject {
 }
 
 export interface Write {
-  body: string;
+  body: string | Buffer;
   contentType: string;
   timestamp: string;
   secret: boolean;
@@ -31,12 +31,13 @@ export interface Write {
 }
 
 export interface Installation
-  extends Pick<InstallFile, "check" | "reload" | "rollback" | "timeoutMs" | "mode" | "owner"> {
+  extends Pick<
+    InstallFile,
+    "check" | "reload" | "rollback" | "timeoutMs" | "mode" | "owner" | "secret" | "discreet"
+  > {
   key: string;
   /** Undefined where there is nothing to publish; a reload that is owed still runs. */
   write: Write | undefined;
-  /** Whether its commands may print a Secret. */
-  secret: boolean;
 }
 
 export interface Installed extends InstallResult {

@@ -38,12 +38,27 @@ export async function attemptOnce(runtime: Runtime, selection: Selection, attemp
     : undefined;
   options.onProgress?.("Reading clusters and comparing");
   const now = runtime.now();
-  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), now, state);
+  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), now, {
+    state,
+    logs: diffs ? progress.logs : undefined,
+    budget,
+  });
   const commands = { cwd: dirname(config.location), ...runtime.commands };
 
+  const otherWork = dns?.publishZones(runtime, { found: selection.found, observed, inputs, now }, attempt);
   const [published] = await Promise.all([
-    publishOutputs(outputs, { store, inputs, budget, now, dryRun, diffs, commands }),
-    dns?.publishZones(runtime, { found: selection.found, observed, inputs, now }, attempt),
+    publishOutputs(outputs, {
+      store,
+      inputs,
+      budget,
+      now,
+      dryRun,
+      diffs,
+      env: config.env,
+      commands,
+      otherWork,
+    }),
+    otherWork,
   ]);
 
   for (const result of published) progress.outputs.set(result.report.key, result);

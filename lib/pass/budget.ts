@@ -12,6 +12,8 @@ export interface Budget {
   closing: AbortSignal;
   /** Whether a write may still be begun, `afterMs` from now. */
   hasTime(afterMs?: number): boolean;
+  /** Until no write may be begun. */
+  leftMs(): number;
   /** Lets go of its timers, which would pile up in a process that runs many passes a second. */
   release(): void;
 }
@@ -51,6 +53,7 @@ export function budgetUntil(deadline: number | undefined, stop?: AbortSignal): B
     final: forManyRequests(until(reserve / 4)),
     closing: forManyRequests(until(0)),
     hasTime: (afterMs = 0) => left() - afterMs > reserve && !stop?.aborted,
+    leftMs: () => left() - reserve,
     release() {
       stop?.removeEventListener("abort", abortStages);
       for (const { timer } of stages) clearTimeout(timer);

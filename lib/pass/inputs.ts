@@ -1,24 +1,47 @@
+import { basename } from "node:path";
 import { readPool } from "../cluster/pool.ts";
 import type { ClusterReader, Pool } from "../cluster/types.ts";
 import type { OutputConfig } from "../config/schema.ts";
 import type { RecordInputs } from "../dns/read-records.ts";
 import { Held } from "../errors.ts";
-import { needsEscaping } from "../output/content-type.ts";
+import { syntaxOf } from "../output/content-type.ts";
+import { limits } from "../template/limits.ts";
 import type { Rendered, RenderInputs, Template } from "../template/types.ts";
+import type { Budget } from "./budget.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Queriers, State } from "./state.ts";
 
 /** One view of the clusters, shared by outputs and DNS. */
 export interface Inputs extends RecordInputs {
-  renderer(key: string, output: OutputConfig): Promise<(timestamp: Date) => Promise<Rendered<string>>>;
+  renderer(key: string, output: OutputConfig, timeLimitMs?: number): Promise<Renderer>;
   /** The pools that something has asked for. */
   poolsRead(): Promise<Pool[]>;
 }
 
+type Renderer = (timestamp: Date) => Promise<Rendered<Buffer>>;
 type TemplateUse = Pick<OutputConfig, "template" | "engine" | "delimiters" | "pool" | "cluster">;
 
-/** Without `state`, nothing is kept and nothing stands in. */
-export function openInputs(runtime: Runtime, reader: ClusterReader, now: Date, state?: State): Inputs {
+/** What `log` gave in each template's latest render, by its output or its file. */
+export type Logs = Map<string, string[]>;
+
+/** What a pass lends. Without `state`, nothing is kept and nothing stands in. */
+interface Lent {
+  state?: State;
+  logs?: Logs;
+  budget?: Budget;
+}
+
+/** The time for each of so many renders, which leaves as much again for writing. */
+export function timeShare(budget: Budget, renders: number): number {
+  return Math.max(0, Math.min(limits.renderMs, budget.leftMs() / (renders + 1)));
+}
+
+export function openInputs(
+  runtime: Runtime,
+  reader: ClusterReader,
+  now: Date,
+  { state, logs, budget }: Lent = {},
+): Inputs {
   const { config } = runtime;
   const pools = new Map<string, Promise<Pool>>();
 
@@ -39,12 +62,12 @@ export function openInputs(runtime: Runtime, reader: ClusterReader, now: Date, s
   }
 
   async function prepare(
+    name: string,
     use: TemplateUse,
     queriers: Queriers,
-  ): Promise<[Template, Omit<RenderInputs, "allowSecrets" | "escape">]> {
-    const { partials, helpers, vars } = config;
+  ): Promise<[Template, Omit<RenderInputs, "allowSecrets" | "syntax">]> {
+    const { partials, helpers, vars, env, dropIn } = config;
     const { engine, delimiters } = use;
-    const env = config.anyEnv ? "any" : config.env;
     // The engine loads while the nodes are on their way.
     const [nodes, template] = await Promise.all([
       use.pool === undefined ? undefined : wholePool(use.pool),
@@ -57,6 +80,8 @@ export function openInputs(runtime: Runtime, reader: ClusterReader, now: Date, s
         cluster: use.cluster,
         vars,
         env,
+        dropIn,
+        onLog: logs && ((lines) => logs.set(name, lines)),
         pool: nodes,
         timestamp: now,
       },
@@ -72,29 +97,29 @@ export function openInputs(runtime: Runtime, reader: ClusterReader, now: Date, s
       const results = await Promise.allSettled(pools.values());
       return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
     },
-    async renderer(key, output) {
-      const [template, inputs] = await prepare(output, "outputs");
-      const rules = { allowSecrets: output.allowSecrets, escape: needsEscaping(key, output) };
+    async renderer(key, output, timeLimitMs) {
+      const [template, inputs] = await prepare(key, output, "outputs");
+      const rules = { allowSecrets: output.allowSecrets, syntax: syntaxOf(key, output), timeLimitMs };
       return renderingOnDemand(template, { ...inputs, ...rules });
     },
     async renderRecords(record) {
-      const [template, inputs] = await prepare(record, "records templates");
+      const [template, inputs] = await prepare(basename(record.template), record, "records templates");
+      const templates = config.dns?.records.filter((each) => each.template).length ?? 1;
+      const timeLimitMs = budget && timeShare(budget, templates);
       // DNS is public, so no setting lets a Secret into it.
-      return (await template.renderData({ ...inputs, allowSecrets: false, escape: false })).result;
+      return (await template.renderData({ ...inputs, allowSecrets: false, syntax: "none", timeLimitMs }))
+        .result;
     },
   };
 }
 
 /** A changed output is rendered at two timestamps. One that never reads it need be rendered only once. */
-function renderingOnDemand(
-  template: Template,
-  inputs: RenderInputs,
-): (timestamp: Date) => Promise<Rendered<string>> {
-  let timeless: Rendered<string> | undefined;
+function renderingOnDemand(template: Template, inputs: RenderInputs): Renderer {
+  let timeless: Rendered<Buffer> | undefined;
   return async (timestamp) => {
     if (timeless) return timeless;
     let dated = false;
-    const rendered = await template.renderText({
+    const rendered = await template.renderFile({
       ...inputs,
       get timestamp() {
         dated = true;

@@ -1,12 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import { installKeysOf } from "../config/install-schema.ts";
 import type { OutputConfig } from "../config/schema.ts";
 import { Held, LostRace, messageOf, type Problem } from "../errors.ts";
 import type { InstallOptions } from "../install/types.ts";
-import { planOutput } from "../output/plan-output.ts";
+import { type OutputPlan, planOutput } from "../output/plan-output.ts";
 import type { Installed, Pin, Store, StoredObject, Write } from "../output/store.ts";
 import { redact } from "../redact.ts";
+import { TooSlow } from "../template/watchdog.ts";
 import type { Budget } from "./budget.ts";
-import type { Inputs } from "./inputs.ts";
+import { type Inputs, timeShare } from "./inputs.ts";
 import type { OutputReport } from "./report.ts";
 
 export interface ObservedOutput {
@@ -22,6 +24,8 @@ export interface OutputResult {
   raced: boolean;
   /** What is left for the installer to write. */
   write?: Write;
+  /** Its template ran out of time. */
+  tooSlow?: boolean;
 }
 
 interface Publishing {
@@ -31,8 +35,15 @@ interface Publishing {
   now: Date;
   dryRun: boolean;
   diffs: boolean;
+  /** The names of the variables that templates may read. */
+  env: readonly string[];
   commands: InstallOptions;
+  /** The rest of the pass, which a slow template must not hold up. */
+  otherWork?: Promise<unknown>;
 }
+
+/** A render blocks the process. One that takes longer is begun again once all else is published. */
+const firstTryMs = 1000;
 
 export async function observeOutput(
   store: Store,
@@ -51,28 +62,56 @@ export async function publishOutputs(
   outputs: ObservedOutput[],
   publishing: Publishing,
 ): Promise<OutputResult[]> {
+  const results = new Map<ObservedOutput, OutputResult>();
+  const publish = async (output: ObservedOutput, ms: number) =>
+    results.set(output, await publishOutput(output, publishing, ms));
+  async function finish(group: ObservedOutput[]): Promise<OutputResult[]> {
+    for (const output of group.filter((each) => results.get(each)?.tooSlow)) {
+      await Promise.allSettled([publishing.otherWork]);
+      const ms = timeShare(publishing.budget, [...results.values()].filter(({ tooSlow }) => tooSlow).length);
+      if (ms > firstTryMs) await publish(output, ms);
+      delete results.get(output)?.tooSlow;
+    }
+    return group.map((output) => results.get(output) as OutputResult);
+  }
+
+  await Promise.all(outputs.map((output) => publish(output, firstTryMs)));
   const installed = outputs.filter((output) => isInstalled(output, publishing));
   const plain = outputs.filter((output) => !isInstalled(output, publishing));
-  const results = await Promise.all([
-    installOutputs(installed, publishing),
-    ...plain.map((output) => publishOutput(output, publishing)),
-  ]);
-  return results.flat();
+  return [
+    ...(await installOutputs(installed, await finish(installed), publishing)),
+    ...(await finish(plain)),
+  ];
 }
 
 function isInstalled({ config }: ObservedOutput, { dryRun }: Publishing): boolean {
   return !dryRun && installKeysOf(config).length > 0;
 }
 
-async function installOutputs(outputs: ObservedOutput[], publishing: Publishing): Promise<OutputResult[]> {
+async function installOutputs(
+  outputs: ObservedOutput[],
+  planned: OutputResult[],
+  publishing: Publishing,
+): Promise<OutputResult[]> {
   if (outputs.length === 0) return [];
   const { store, budget, commands } = publishing;
-  const planned = await Promise.all(outputs.map((output) => publishOutput(output, publishing)));
   const installations = outputs.map(({ key, config, stored }, index) => {
     const { check, reload, rollback, timeout, mode, owner } = config;
     const write = planned[index]?.write;
-    const secret = write?.secret ?? stored?.secret ?? false;
-    return { key, write, secret, check, reload, rollback, mode, owner, timeoutMs: timeout };
+    // A command may also quote the file that is replaced, or that is put back.
+    const discreet = Boolean(write?.secret || stored?.secret);
+    return {
+      key,
+      write,
+      secret: write?.secret,
+      discreet,
+      check,
+      reload,
+      rollback,
+      mode,
+      owner,
+      timeoutMs: timeout,
+    };
   });
   const installed = await store.install?.(installations, { ...commands, signal: budget.observing() });
   return planned.map((result, index) => afterInstalling(result, installed?.[index]));
@@ -106,25 +145,31 @@ function afterInstalling({ report, problems }: OutputResult, installed: Installe
   };
 }
 
-async function publishOutput(observed: ObservedOutput, publishing: Publishing): Promise<OutputResult> {
+async function publishOutput(
+  observed: ObservedOutput,
+  publishing: Publishing,
+  timeLimitMs: number,
+): Promise<OutputResult> {
   const { key, config, stored, error } = observed;
   const { store, inputs, budget, now } = publishing;
-  if (stored?.pinned) return pinnedResult(key, stored.sha256, stored.pinned);
+  if (stored?.pinned) return pinnedResult(key, stored.secret ? undefined : stored.sha256, stored.pinned);
   const problems: Problem[] = [];
   let writing: Write | undefined;
   try {
     if (error) throw new Error(error);
-    const render = await inputs.renderer(key, config);
+    const render = await inputs.renderer(key, config, timeLimitMs);
     const plan = await planOutput({ key, config, stored, now, render });
     if (plan.volatile) {
       const message = "it uses the clock or randomness, so it changes every pass; use timestamp for display";
       problems.push({ level: "warning", source: key, message });
     }
-    const report: OutputReport = { key, action: plan.action, sha256: plan.sha256, bytes: plan.bytes };
+    // With its digest, a weak password could be guessed offline.
+    const digest = plan.write.secret ? {} : { sha256: plan.sha256 };
+    const report: OutputReport = { key, action: plan.action, ...digest, bytes: plan.bytes };
     const write = isInstalled(observed, publishing) ? plan.write : undefined;
     if (plan.action === "unchanged") return { report, problems, raced: false, write };
 
-    if (publishing.diffs) Object.assign(report, await describeChange(key, plan.write, publishing));
+    if (publishing.diffs) Object.assign(report, await describeChange(key, plan, publishing));
     if (!publishing.dryRun) {
       if (!budget.hasTime()) throw new Held("time ran out before it could be written");
       if (write) return { report, problems, raced: false, write };
@@ -137,8 +182,8 @@ async function publishOutput(observed: ObservedOutput, publishing: Publishing): 
     // A write that failed in any way may have arrived, and only a fresh look can tell.
     const raced = failure instanceof LostRace || writing !== undefined;
     // A store may quote what it refuses.
-    const reason = redact(messageOf(failure), writing?.secret ? writing.body : "");
-    return { report: { key, action, reason }, problems, raced };
+    const reason = redact(messageOf(failure), writing?.secret ? writing.body.toString() : "");
+    return { report: { key, action, reason }, problems, raced, tooSlow: failure instanceof TooSlow };
   }
 }
 
@@ -154,13 +199,15 @@ function pinnedResult(key: string, sha256: string | undefined, pinned: Pin): Out
 
 async function describeChange(
   key: string,
-  write: Write,
-  { store, budget }: Publishing,
+  { write, fromEnv }: OutputPlan,
+  { store, budget, env }: Publishing,
 ): Promise<Pick<OutputReport, "diff" | "reason">> {
-  const hidden = { reason: "no diff is shown, as it holds a Secret" };
-  if (write.secret) return hidden;
+  const hidden = (cause: string) => ({ reason: `no diff is shown, as ${cause}` });
+  if (write.secret) return hidden("it holds a Secret");
+  if (!isUtf8(write.body)) return hidden("it is not text");
   const before = write.expected === undefined ? undefined : await store.get(key, budget.final);
-  if (before?.secret) return hidden;
-  const { unifiedDiff } = await import("../output/diff.ts");
-  return { diff: unifiedDiff(key, before?.body ?? "", write.body) };
+  if (before?.secret) return hidden("the file that it replaces may hold a Secret");
+  const { maskedDiff } = await import("../output/diff.ts");
+  const listed = env.flatMap((name) => process.env[name] ?? []);
+  return { diff: maskedDiff(key, before?.body ?? "", write.body.toString(), fromEnv, listed) };
 }

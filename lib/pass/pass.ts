@@ -80,6 +80,7 @@ async function passWithin(budget: Budget, runtime: Runtime, options: PassOptions
     zones: [...progress.zones.values()].map((result) => result.report),
     pools: [...progress.pools.values()],
     unread,
+    logged: progress.logs,
     problems: [
       ...(stop ? [stop.problem] : []),
       ...progress.journalProblems,

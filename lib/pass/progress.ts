@@ -2,6 +2,7 @@ import type { Pool } from "../cluster/types.ts";
 import type { ZoneResult } from "../dns/sync-zone.ts";
 import type { Zone } from "../dns/zone.ts";
 import type { Problem } from "../errors.ts";
+import type { Logs } from "./inputs.ts";
 import type { OutputResult } from "./outputs.ts";
 import type { StateSlot } from "./state-slot.ts";
 
@@ -11,6 +12,7 @@ export interface Progress {
   zones: Map<Zone, ZoneResult>;
   pools: Map<string, Pool>;
   state: Map<string, StateSlot>;
+  logs: Logs;
   /** No zone was planned, since another pass had changed the state that they depend on. */
   dnsRaced: boolean;
   dnsProblems: Problem[];
@@ -24,6 +26,7 @@ export function noProgress(): Progress {
     zones: new Map(),
     pools: new Map(),
     state: new Map(),
+    logs: new Map(),
     dnsRaced: false,
     dnsProblems: [],
     approved: [],

@@ -21,7 +21,7 @@ export async function queriesOf(runtime: Runtime): Promise<Queries> {
   const reader: ClusterReader = {
     clusters: live.clusters,
     read(query) {
-      asked.set(queryKey(query), query);
+      if (!query.secret || !asked.has(queryKey(query))) asked.set(queryKey(query), query);
       return live.read(query);
     },
   };

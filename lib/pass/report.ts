@@ -6,6 +6,7 @@ export interface OutputReport {
   action: "create" | "update" | "unchanged" | "held" | "failed";
   /** Why it was held or failed, or why a change has no diff. */
   reason?: string;
+  /** Absent for a Secret. */
   sha256?: string;
   bytes?: number;
   /** Unified, without colour; only where the pass was asked for diffs. */
@@ -47,6 +48,8 @@ export interface Report {
   unread?: UnreadCluster[];
   /** What belongs to no single output or record change. */
   problems: Problem[];
+  /** What templates gave to `log`, where the pass was asked for diffs. Absent if there is none. */
+  logs?: { source: string; message: string }[];
   totals: Totals;
 }
 

@@ -6,6 +6,7 @@ import type { Report, Totals } from "./report.ts";
 type Findings = Pick<Report, "dryRun" | "paused" | "store" | "outputs" | "zones" | "unread" | "problems"> & {
   startedAt: Date;
   pools: Pool[];
+  logged?: ReadonlyMap<string, string[]>;
 };
 
 const tallyOf = {
@@ -28,6 +29,7 @@ export function summarize({
   zones,
   pools,
   unread = [],
+  logged = new Map(),
   problems: found,
 }: Findings): Report {
   const poolProblems = pools.flatMap(({ name, warnings, replaced = [] }) => [
@@ -38,6 +40,10 @@ export function summarize({
     [...found, ...poolProblems].map((each) => [`${each.level} ${each.source} ${each.message}`, each]),
   );
   const problems = [...distinct].sort(([a], [b]) => compareText(a, b)).map(([, problem]) => problem);
+
+  const logs = [...logged]
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([source, lines]) => lines.map((message) => ({ source, message })));
 
   const totals: Totals = {
     create: 0,
@@ -70,6 +76,7 @@ export function summarize({
       .sort((a, b) => compareText(a.name, b.name)),
     ...(unread.length > 0 && { unread }),
     problems,
+    ...(logs.length > 0 && { logs }),
     totals,
   };
 }

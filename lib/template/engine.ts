@@ -26,7 +26,7 @@ export interface Sources {
 export type Program = (run: Run) => string;
 
 /** Compiles a template language. A syntax error names its file and line. */
-export type Engine = (sources: Sources) => Program;
+export type Engine = (sources: Sources) => Program | Promise<Program>;
 
 /** Tells from the text and `vars` alone what a template may query, in any branch. */
 export type QueryFinder = (sources: Sources, vars: object) => QueryUse[];

@@ -3,7 +3,6 @@ import { sha256 } from "../digest.ts";
 import { sizeLimits } from "../limits.ts";
 import type { Delimiters, Engine, EngineName, QueryFinder, Source } from "./engine.ts";
 import type { QueryUse } from "./guess.ts";
-import { templateOf } from "./render.ts";
 import type { Template } from "./types.ts";
 import { importHelpers, readHelpers } from "./user-helpers.ts";
 
@@ -55,7 +54,7 @@ export async function findQueries(files: TemplateFiles, vars: object): Promise<Q
   const { engine, partials, helpers, ...rest } = await readFiles(files);
   const own = helpers ? await importHelpers(helpers) : new Map();
   const sources = { ...rest, partials: new Map(partials), helpers: own };
-  (await engines[engine]())(sources);
+  await (await engines[engine]())(sources);
   return (await finders[engine]())(sources, vars);
 }
 
@@ -67,8 +66,8 @@ export async function loadTemplate(files: TemplateFiles): Promise<Template> {
   const known = compiled.get(key);
   if (known?.digest === digest) return known.template;
 
-  const compile = await engines[engine]();
-  const program = compile({
+  const [compile, { templateOf }] = await Promise.all([engines[engine](), import("./render.ts")]);
+  const program = await compile({
     main,
     delimiters,
     partials: new Map(partials),

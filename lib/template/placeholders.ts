@@ -23,7 +23,8 @@ export class Placeholders {
   /** The value itself where an unquoted scalar is one placeholder, otherwise text. */
   fill(scalar: string, plain: boolean): unknown {
     const whole = plain ? this.#whole.exec(scalar) : null;
-    if (whole) return this.#held[Number(whole[1])]?.value ?? null;
+    // As plain data, in which a `Numeral` is its number.
+    if (whole) return JSON.parse(JSON.stringify(this.#held[Number(whole[1])]?.value ?? null));
     return scalar.replace(this.#any, (_, index) => this.#held[Number(index)]?.text ?? "");
   }
 

@@ -1,77 +1,133 @@
+import { leftOut } from "../cluster/snapshot-secrets.ts";
 import { type Answer, queryKey } from "../cluster/types.ts";
 import { withWiderLists } from "../cluster/wider-lists.ts";
-import { Held, messageOf } from "../errors.ts";
+import { Held } from "../errors.ts";
+import { checkMemory } from "../memory.ts";
+import { bytesOfText } from "./bytes.ts";
 import type { Program } from "./engine.ts";
 import { checkOutputSize, limits } from "./limits.ts";
+import { located, loggedLines } from "./messages.ts";
 import { Placeholders } from "./placeholders.ts";
-import { Run } from "./run.ts";
+import { type Printing, Run } from "./run.ts";
+import { Suspects } from "./structure.ts";
 import type { Rendered, RenderInputs, Template } from "./types.ts";
+import { TooSlow, within } from "./watchdog.ts";
 
 export function templateOf(program: Program, location: string): Template {
   return {
-    async renderText(inputs) {
-      const { text, run } = await settle(program, location, inputs);
-      return rendered(text, run);
+    async renderFile(inputs) {
+      const render = new Render(program, location, inputs);
+      const text = await render.settle();
+      if (render.run.hasSuspects) render.checkStructure();
+      return render.finish(() => bytesOfText(text));
     },
     async renderData(inputs) {
       const placeholders = new Placeholders();
-      const { text, run } = await settle(program, location, inputs, placeholders);
+      const render = new Render(program, location, inputs);
+      const text = await render.settle(placeholders);
       const { parseData } = await import("./parse-data.ts");
-      try {
-        return rendered(parseData(text, placeholders), run);
-      } catch (error) {
-        throw located(error, location, run);
-      }
+      return render.finish(() => parseData(text, placeholders));
     },
   };
 }
 
-function rendered<Result>(result: Result, { secret, volatile }: Run): Rendered<Result> {
-  return { result, secret, volatile };
-}
+/** The runs of a template that lead to one result. They share its answers and its time. */
+class Render {
+  /** The latest. */
+  run: Run;
+  readonly #program: Program;
+  readonly #location: string;
+  readonly #inputs: RenderInputs;
+  readonly #answers = new Map<string, Answer>();
+  #leftMs: number;
 
-/** Renders, fetches the queries that had no answer, and renders again until none is missing. */
-async function settle(program: Program, location: string, inputs: RenderInputs, placeholders?: Placeholders) {
-  const answers = new Map<string, Answer>();
-  let secret = false;
-  for (let round = 0; ; round++) {
-    placeholders?.clear();
-    const run = new Run(inputs, answers, location, placeholders);
-    // A query made from a Secret in one round is still answered in the next.
-    run.secret = secret;
+  constructor(program: Program, location: string, inputs: RenderInputs) {
+    this.#program = program;
+    this.#location = location;
+    this.#inputs = inputs;
+    this.run = new Run(inputs, this.#answers, location);
+    this.#leftMs = inputs.timeLimitMs ?? limits.renderMs;
+  }
+
+  /** Renders, fetches the queries that had no answer, and renders again until none is missing. */
+  async settle(placeholders?: Placeholders): Promise<string> {
     try {
-      const text = program(run);
-      run.place = location;
-      checkOutputSize(text.length);
-      if (run.missing.size === 0) return { text, run };
-    } catch (error) {
-      // With answers missing, the template ran on stand-ins: its faults may not be real.
-      if (run.missing.size === 0) throw located(error, run.place, run);
+      for (let round = 0; ; round++) {
+        placeholders?.clear();
+        try {
+          const text = this.#timed(() => this.#once({ placeholders }));
+          if (this.run.missing.size === 0) return text;
+        } catch (error) {
+          // With answers missing, the template ran on stand-ins: its faults may not be real.
+          if (this.run.missing.size === 0 || error instanceof TooSlow) throw located(error, this.run);
+        }
+        await this.#fetchMissing(round);
+      }
+    } finally {
+      this.#inputs.onLog?.(loggedLines(this.run));
     }
-    secret = run.secret;
+  }
+
+  checkStructure(): void {
+    const suspects = new Suspects();
+    this.finish(() => {
+      const marked = this.#once({ suspects });
+      const culprit = this.run.syntax && suspects.culprit(marked, this.run.syntax);
+      if (!culprit) return;
+      this.run.place = culprit.place;
+      this.run.refuse(culprit.traced, "change the file's structure");
+    });
+  }
+
+  finish<Result>(work: () => Result): Rendered<Result> {
+    try {
+      const result = this.#timed(work);
+      const { secret, volatile, fromEnv } = this.run;
+      return { result, secret, volatile, fromEnv: [...fromEnv] };
+    } catch (error) {
+      throw located(error, this.run);
+    }
+  }
+
+  #once(printing: Printing): string {
+    const run = new Run(this.#inputs, this.#answers, this.#location, printing);
+    // A query made from a Secret in one round is still answered in the next.
+    run.secret = this.run.secret;
+    this.run = run;
+    const text = this.#program(run);
+    run.place = this.#location;
+    checkOutputSize(text.length);
+    if (text.length > 2 ** 20) checkMemory(2 * text.length);
+    if (text.includes(leftOut.value)) throw new Held(leftOut.remedy);
+    return text;
+  }
+
+  #timed<Result>(work: () => Result): Result {
+    const startedAt = performance.now();
+    try {
+      return within(this.#leftMs, work);
+    } finally {
+      this.#leftMs -= performance.now() - startedAt;
+    }
+  }
+
+  async #fetchMissing(round: number): Promise<void> {
+    const { missing } = this.run;
     if (round === limits.queryRounds) {
       throw new Error(
-        `${location}: still asks new queries after ${limits.queryRounds} rounds; ` +
+        `${this.#location}: still asks new queries after ${limits.queryRounds} rounds; ` +
           "shorten the chain of dependent queries, and build none from now or random values",
       );
     }
-    if (answers.size + run.missing.size > limits.queries) {
+    if (this.#answers.size + missing.size > limits.queries) {
       throw new Error(
-        `${location}: makes over ${limits.queries} different queries; list once, then filter with where`,
+        `${this.#location}: makes over ${limits.queries} different queries; list once, then filter with where`,
       );
     }
     await Promise.all(
-      withWiderLists([...run.missing.values()]).map(async (query) => {
-        answers.set(queryKey(query), await inputs.reader.read(query));
+      withWiderLists([...missing.values()]).map(async (query) => {
+        this.#answers.set(queryKey(query), await this.#inputs.reader.read(query));
       }),
     );
   }
-}
-
-/** The original is not kept as `cause`, since it may quote a Secret. */
-function located(error: unknown, place: string, run: Run): Error {
-  const held = error instanceof Held;
-  const summary = held ? "a query is unread or has too few results" : "the template failed here";
-  const message = run.secret ? `${summary} (details are hidden because it reads a Secret)` : messageOf(error);
-  return new (held ? Held : Error)(`${place}: ${message}`);
 }

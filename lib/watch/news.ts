@@ -9,8 +9,8 @@ function filtered(report: Report, keep: (key: string, written: boolean) => boole
   return {
     ...report,
     outputs: report.outputs.filter(
-      ({ key, action, reason, sha256 }) =>
-        action !== "unchanged" && kept(key, { action, reason, sha256 }, action),
+      ({ key, action, reason, sha256, bytes }) =>
+        action !== "unchanged" && kept(key, { action, reason, sha256, bytes }, action),
     ),
     zones: report.zones
       .map(({ error, held, changes, ...zone }) => ({

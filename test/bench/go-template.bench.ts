@@ -40,10 +40,10 @@ const workloads = [
 
 async function timeRender(location: string, reader: ClusterReader) {
   const template = await loadTemplate({ location });
-  const inputs = { reader, vars: {}, env: [], allowSecrets: false, escape: false, timestamp: new Date() };
+  const inputs = { reader, vars: {}, env: [], allowSecrets: false, syntax: "lines", timestamp: new Date() };
   const start = performance.now();
-  const { result } = await template.renderText(inputs);
-  return { result, ms: performance.now() - start };
+  const { result } = await template.renderFile(inputs);
+  return { result: result.toString(), ms: performance.now() - start };
 }
 
 export async function run({ folder }: Bench): Promise<boolean> {

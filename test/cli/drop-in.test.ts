@@ -41,7 +41,7 @@ describe("kube-template", () => {
     const translation = translate({});
     expect(configOf(translation)).toMatchObject({
       store: "/w",
-      anyEnv: true,
+      dropIn: true,
       clusters: { default: { server: "http://127.0.0.1:8080/" } },
       outputs: {
         o: { template: "/w/t", engine: "go", raw: true, allowEmpty: true, allowSecrets: true, mode: 0o644 },

@@ -18,8 +18,11 @@ const read = (kind: string, ...names: string[]): Read => ({
   },
 });
 
+const coverage = { version: 1, covers: [{ resource: "nodes" }], notInstalled: [], envValues: false };
+
 test("overlapping reads give each object once, in order", () => {
   expect(snapshotItems([read("Pod", "b"), read("Node", "b"), read("Pod", "a", "b")], false)).toEqual({
+    coverage: { ...coverage, covers: [{ resource: "nodes" }, { resource: "pods" }] },
     items: [object("Node", "b"), object("Pod", "a"), object("Pod", "b")],
     warnings: [],
   });
@@ -27,6 +30,7 @@ test("overlapping reads give each object once, in order", () => {
 
 test("Secrets are written only on request", () => {
   expect(snapshotItems([read("Secret", "a"), read("Node", "a")], false)).toEqual({
+    coverage,
     items: [object("Node", "a")],
     warnings: ["Secrets are left out; --include-secrets writes them, unencrypted"],
   });
@@ -66,8 +70,8 @@ test.each([
 });
 
 test.each(["yaml", "json"] as const)("%s that is cut short is refused", (format) => {
-  const pieces = [...snapshotText([object("Node", "a"), object("Node", "b")], format)];
-  expect(parseSnapshot(pieces.join(""), "saved")).toHaveLength(2);
+  const pieces = [...snapshotText([object("Node", "a"), object("Node", "b")], coverage, format)];
+  expect(parseSnapshot(pieces.join(""), "saved").objects).toHaveLength(2);
   expect(() => parseSnapshot(pieces.slice(0, 2).join(""), "saved")).toThrow("may be cut short");
 });
 
@@ -78,9 +82,9 @@ test("any text survives JSON and both versions of YAML, with no raw control char
   fc.assert(
     fc.property(fc.array(item, { maxLength: 2 }), (items) => {
       const [json = "", yaml = ""] = (["json", "yaml"] as const).map((as) =>
-        [...snapshotText(items, as)].join(""),
+        [...snapshotText(items, coverage, as)].join(""),
       );
-      const list = { apiVersion: "v1", kind: "List", items };
+      const list = { apiVersion: "v1", kind: "List", kubecast: coverage, items };
       expect([JSON.parse(json), parse(yaml), parse(yaml, { version: "1.1" })]).toEqual([list, list, list]);
       expect(hasControls(json + yaml)).toBe(false);
     }),

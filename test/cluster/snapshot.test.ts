@@ -14,7 +14,7 @@ test.each([
   ["manifests", `---\n# none\n---\n${items.map((item) => stringify(item)).join("---\n")}---\n`],
   ["JSON documents", items.map((item) => JSON.stringify(item)).join("\n---\n")],
 ])("%s gives the objects", (_, text) => {
-  expect(parseSnapshot(text, "saved")).toEqual(items);
+  expect(parseSnapshot(text, "saved").objects).toEqual(items);
 });
 
 test.each([
@@ -43,7 +43,9 @@ test.each([
 
 test("items of a typed list get its type", () => {
   const text = JSON.stringify({ apiVersion: "v1", kind: "NodeList", items: [{ metadata: { name: "n" } }] });
-  expect(parseSnapshot(text, "saved")).toEqual([{ apiVersion: "v1", kind: "Node", metadata: { name: "n" } }]);
+  expect(parseSnapshot(text, "saved").objects).toEqual([
+    { apiVersion: "v1", kind: "Node", metadata: { name: "n" } },
+  ]);
 });
 
 test.each([

@@ -97,3 +97,9 @@ test("the zip depends on neither order nor time", () => {
   vi.useRealTimers();
   expect(second).toEqual(first);
 });
+
+test("a config that is rewritten keeps its numbers as they were typed", async () => {
+  const config = "vars: { mode: 0640, id: 9007199254740993 }\noutputs: { a: { template: ../a.hbs } }";
+  const files = await packaged({ "edge/kubecast.yaml": config, "a.hbs": "a" });
+  expect(files["kubecast.yaml"]).toMatch(/mode: 0640\n {2}id: 9007199254740993\n.*_elsewhere/s);
+});

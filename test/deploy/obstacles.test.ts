@@ -21,7 +21,13 @@ const fixedRecords = {
 
 function obstacles(changes: object, around: Partial<Surroundings>) {
   const config = configFrom({ ...base, ...changes }, "/p/kubecast.yaml");
-  return obstaclesTo(config, { variables: [], packageCredentials: false, kubeconfigs: new Map(), ...around });
+  return obstaclesTo(config, {
+    variables: [],
+    packageCredentials: false,
+    kubeconfigs: new Map(),
+    withSecrets: [],
+    ...around,
+  });
 }
 
 test.each([

@@ -39,7 +39,7 @@ async function run(command: string, files: Files, env: NodeJS.ProcessEnv = {}) {
     if (typeof body === "number") truncateSync(join(cwd, name), body * mebibyte + 1);
   const { status, stdout, stderr } = await kubecast(command.split(" "), {
     cwd,
-    env: { ...env, NODE_OPTIONS: memoryCap },
+    env: { NODE_OPTIONS: memoryCap, ...env },
   });
   return { cwd, status, printed: stdout + stderr };
 }
@@ -66,8 +66,9 @@ test.each<[string, number, string, Files]>([
   ["h.mjs", 1, "plan", configured(`${saved}${outputs}helpers: h.mjs`)],
   ["token", 1, "plan", live("server: 'https://127.0.0.1:1', token: { file: token }")],
   ["kubeconfig", 16, "plan", live("kubeconfig: kubeconfig")],
-  ["snapshot.json", 500, "plan", {}],
-  ["snapshot.json", 64, "plan", {}],
+  // A quarter and an eighth of the memory at hand.
+  ["snapshot.json", 76, "plan", {}],
+  ["snapshot.json", 38, "plan", {}],
   ["zone.json", 64, "plan", configured(oneRecord)],
   ["out/_kubecast/pause.json", 64, "sync", {}],
   ["out/a.txt", 256, "sync", {}],
@@ -76,6 +77,25 @@ test.each<[string, number, string, Files]>([
 ])("%s over %d MiB is refused by %s", (file, mebibytes, command, files) =>
   expectRefusal(command, { ...files, [file]: mebibytes }, over(file, mebibytes)),
 );
+
+test.each([500, 64])("with memory to spare, a snapshot's limit is %d MiB", (mebibytes) =>
+  expectRefusal("plan", { "snapshot.json": mebibytes }, over("snapshot.json", mebibytes), {
+    NODE_OPTIONS: "--max-old-space-size=4096",
+  }),
+);
+
+test.each([
+  ["{{$l := list 1}}{{range 40}}{{$l = list $l $l}}{{end}}{{$l}}", "over the limit of 67108864 characters"],
+  [
+    "{{$l := list}}{{range $i := 9999}}{{$l = append $l (repeat 999999 (print $i) | upper)}}{{end}}",
+    "307 MiB of memory",
+  ],
+])("%s fails its own output, and the others are written", async (text, message) => {
+  const config = `${saved}outputs: { big.txt: { template: big.tmpl }, a.txt: { template: t.hbs } }`;
+  const { cwd, status, printed } = await run("sync", { ...configured(config), "big.tmpl": text });
+  expect([status, readFileSync(join(cwd, "out/a.txt"), "utf8")]).toEqual([1, "1"]);
+  expect(printed).toMatch(new RegExp(`big.tmpl:1:\\d+: .*${message}`));
+});
 
 test("a file with no end is refused", () => expectRefusal("plan -c /dev/zero", {}, over("/dev/zero", 4)));
 
@@ -173,7 +193,10 @@ test.each([
     '{{define "r"}}{{template "r"}}{{end}}{{template "r"}}',
     /t.tmpl:1:\d+: template calls nest deeper than 1000; give/,
   ],
-  ['{{$s := "x"}}{{range 99}}{{$s = print $s $s}}{{end}}', /t.tmpl:1:\d+: .*the output is over the limit/],
+  [
+    '{{$s := "x"}}{{range 99}}{{$s = print $s $s}}{{end}}',
+    /t.tmpl:1:\d+: over the limit of 307 MiB of memory; /,
+  ],
 ])("Go's limit %#", (text, message) => expectRefusal("render t.tmpl", { "t.tmpl": text }, message));
 
 /** An API server whose list inflates to 300 MiB, and an S3 server whose objects announce 1 GiB and then stall. */

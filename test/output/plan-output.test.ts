@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { expect, test, vi } from "vitest";
 import { sha256 } from "../../lib/digest.ts";
 import { Held } from "../../lib/errors.ts";
-import { contentTypeOf, needsEscaping } from "../../lib/output/content-type.ts";
+import { contentTypeOf, syntaxOf } from "../../lib/output/content-type.ts";
 import { planOutput } from "../../lib/output/plan-output.ts";
 import type { StoredObject } from "../../lib/output/store.ts";
 
@@ -16,7 +16,8 @@ function plan(
 ) {
   const { key = "a.txt", stored, secret = false, allowEmpty = false } = options;
   const render = vi.fn(async (at: Date) => ({
-    result: text.replace("@", at.toISOString()),
+    result: Buffer.from(text.replace("@", at.toISOString())),
+    fromEnv: [],
     secret,
     volatile: false,
   }));
@@ -42,11 +43,12 @@ test.each([
 
 test("an update carries the present time and the observed version", async () => {
   const timestamp = now.toISOString();
-  const body = `é ${timestamp}`;
+  const body = Buffer.from(`é ${timestamp}`);
   expect(await plan("é @", { stored }).result).toEqual({
     action: "update",
     sha256: sha256(body),
     bytes: 27,
+    fromEnv: [],
     volatile: false,
     write: { body, contentType: "text/plain; charset=utf-8", timestamp, secret: false, expected: "v" },
   });
@@ -73,5 +75,8 @@ test.each([
   ["status", "Text/HTML; charset=utf-8", "Text/HTML; charset=utf-8", true],
   ["a.html", "text/plain", "text/plain", true],
 ])("types %s with contentType %s", (key, contentType, type, escaped) => {
-  expect([contentTypeOf(key, { contentType }), needsEscaping(key, { contentType })]).toEqual([type, escaped]);
+  expect([contentTypeOf(key, { contentType }), syntaxOf(key, { contentType }) === "markup"]).toEqual([
+    type,
+    escaped,
+  ]);
 });

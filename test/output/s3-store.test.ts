@@ -46,7 +46,7 @@ test("ignores another tool's metadata, and refuses a newer format", async () => 
     [200, { etag: '"1"', "x-amz-meta-sha256": "abc" }],
     [200, { etag: '"1"', "x-amz-meta-kubecast-format": "2" }],
   );
-  expect(await store.head("a", signal)).toEqual({ version: '"1"', secret: false });
+  expect(await store.head("a", signal)).toEqual({ version: '"1"', secret: true });
   await expect(store.head("a", signal)).rejects.toThrow("written by a newer kubecast");
 });
 

@@ -102,7 +102,8 @@ export class Process {
       location: `s3://${deployment.owner}`,
       head: read,
       get: read,
-      put: (key, { body, expected, ...labels }, signal) => {
+      put: (key, { body: bytes, expected, ...labels }, signal) => {
+        const body = bytes.toString();
         const writer = this.#writer();
         const isJournal = key.includes("/journal/");
         const what = isJournal ? "the journal" : (/"about":"(.*?)"/.exec(body)?.[1] ?? `the file ${key}`);

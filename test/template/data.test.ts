@@ -78,7 +78,7 @@ test("no text changes the structure", async () => {
   });
   await fc.assert(
     fc.asyncProperty(texts, async (text) => {
-      const { result } = await template.renderData(inputs({ vars: { text }, escape: true }));
+      const { result } = await template.renderData(inputs({ vars: { text }, syntax: "markup" }));
       expect(result).toEqual([
         {
           plain: text,

@@ -1,5 +1,5 @@
 import Handlebars from "handlebars";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { failure, pool, render } from "./render.ts";
 
 const vars = {
@@ -34,7 +34,7 @@ describe("gives what stock Handlebars gives", () => {
     '{{> (lookup vars "which") pool.nodes.[1]}}{{lookup vars.map "a"}}',
   ])("%j", async (text) => {
     const stock = Handlebars.compile(text)({ vars, pool }, { partials: partials as never });
-    expect(await render(text, { vars, escape: true }, partials)).toBe(stock);
+    expect(await render(text, { vars, syntax: "markup" }, partials)).toBe(stock);
   });
 });
 
@@ -50,7 +50,10 @@ test.each([
   ["{{#with pool}}{{length nodes}} {{length (nodes)}}{{/with}}", "3 1"],
   ["{{#eq vars.port 8080}}{{vars.port}}{{else}}no{{/eq}}", "8080"],
   ["{{{{raw}}}}{{kept}}{{{{/raw}}}}", "{{kept}}"],
-  ['{{lookup vars "constructor"}}{{#each pods}}{{status.constructor.name}}{{status.__proto__}}{{/each}}', ""],
+  [
+    '{{lookup vars "constructor"}}{{#each pods}}{{metadata.labels.constructor}}{{metadata.labels.__proto__}}{{/each}}',
+    "",
+  ],
   ["\uFEFF{{#if vars.port}}\r\na\r\n{{/if}}\r\n", "a\n"],
   ["{{#if vars.port}}\ra\r{{/if}}\r", "a\n"],
 ])("%j", async (text, expected) => {
@@ -128,10 +131,4 @@ test.each([
   expect(await failure(render(`{{{{raw}}}}{{{{/raw}}}}\n${nested(201)}`))).toContain(
     "t.hbs:2: nests deeper than 200",
   );
-});
-
-test("log prints nothing anywhere", async () => {
-  const info = vi.spyOn(console, "info");
-  expect(await render('a{{log "x"}}b')).toBe("ab");
-  expect(info).not.toHaveBeenCalled();
 });

@@ -29,7 +29,7 @@ test.each([
   ["{{hostPort undefined 80}}", "hostPort: the host has no value; test it with #if first"],
   ['{{cidrHost "10.0.0.0/30" 4}}', "cidrHost: expected a whole number from 0 to 3, got 4"],
   ["{{join pool.nodes}}", "join: an object cannot be written as text; pick a field, or use toJson"],
-  ["{{nodeAddress (first pods)}}", "nodeAddress: expected a Node from a query, got a Pod"],
+  ["{{nodeAddress (first pods)}}", "Pod default/web-1: nodeAddress: expected a Node from a query, got a Pod"],
   [
     '{{backends (first services) port="htp"}}',
     'backends: the Service web has no port named "htp"; did you mean "http"?',
@@ -48,5 +48,5 @@ test.each([
   ["{{randomInt 0 9}}", true],
   ["{{timestamp}}{{#unless pods}}{{now}}{{/unless}}", false],
 ])("%s is volatile: %s", async (text, volatile) => {
-  expect(await (await load(text)).renderText(inputs())).toMatchObject({ volatile, secret: false });
+  expect(await (await load(text)).renderFile(inputs())).toMatchObject({ volatile, secret: false });
 });

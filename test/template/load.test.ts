@@ -5,7 +5,7 @@ import { failure, inputs, load, save } from "./render.ts";
 test("a template is compiled again only when it or a partial changes", async () => {
   const first = await load("{{> p}}", { p: "a" });
   expect(await load("{{> p}}", { p: "a" })).toBe(first);
-  expect((await (await load("{{> p}}", { p: "b" })).renderText(inputs())).result).toBe("b");
+  expect((await (await load("{{> p}}", { p: "b" })).renderFile(inputs())).result.toString()).toBe("b");
 });
 
 test("a template over the size limit is refused", async () => {
@@ -14,7 +14,7 @@ test("a template over the size limit is refused", async () => {
 
 async function withHelpers(text: string, module: string) {
   const template = await loadTemplate({ location: save("t.hbs", text), helpers: save("own.mjs", module) });
-  return (await template.renderText(inputs())).result;
+  return (await template.renderFile(inputs())).result.toString();
 }
 
 test("own helpers get only positional arguments, win over built-in ones, and follow edits", async () => {

@@ -89,7 +89,7 @@ describeWithServers("many queries of one kind", () => {
     const text =
       '{{range services "" .Vars.namespace}}{{(index (pods (print "app=" .Name) .Namespace) 0).Status.PodIP}} {{end}}';
     const template = await loadTemplate({ location: save("many.tmpl", text), engine: "go" });
-    expect((await template.renderText(inputs({ reader: reader(), vars }))).result).toBe(expected);
+    expect((await template.renderFile(inputs({ reader: reader(), vars }))).result.toString()).toBe(expected);
     expect(urls).toHaveLength(2);
   });
 

@@ -92,8 +92,9 @@ const withPassword = (body: string) =>
 
 test("a result made from a Secret says so", async () => {
   const template = await load(withPassword("{{this}}"));
-  expect(await template.renderText(inputs({ allowSecrets: true }))).toEqual({
-    result: "hunter2",
+  expect(await template.renderFile(inputs({ allowSecrets: true }))).toEqual({
+    result: Buffer.from("hunter2"),
+    fromEnv: [],
     secret: true,
     volatile: false,
   });
@@ -108,7 +109,7 @@ test.each([
   '{{get "pods" this min=1}}',
 ])("%s does not quote a Secret", async (body) => {
   expect(await failure(render(withPassword(body), { allowSecrets: true }))).toMatch(
-    /^\w+: t.hbs:1:\d+: [a-z ]+ \(details are hidden because it reads a Secret\)$/,
+    /^\w+: t.hbs:1:\d+: (Secret default\/login: )?[a-z ]+ \(details are hidden because it reads a Secret\)$/,
   );
 });
 

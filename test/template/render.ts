@@ -14,7 +14,13 @@ export function save(name: string, text: string): string {
   return join(folder, name);
 }
 
-function object(kind: string, name: string, metadata: object, rest: object, apiVersion = "v1"): KubeObject {
+export function object(
+  kind: string,
+  name: string,
+  metadata: object,
+  rest: object,
+  apiVersion = "v1",
+): KubeObject {
   return { apiVersion, kind, metadata: { name, namespace: "default", ...metadata }, ...rest };
 }
 
@@ -145,7 +151,7 @@ export function inputs(changes: Partial<RenderInputs> = {}): RenderInputs {
     env: [],
     pool,
     allowSecrets: false,
-    escape: false,
+    syntax: "lines",
     timestamp,
     ...changes,
   };
@@ -161,7 +167,7 @@ export async function render(
   changes?: Partial<RenderInputs>,
   partials?: Record<string, string>,
 ) {
-  return (await (await load(text, partials)).renderText(inputs(changes))).result;
+  return (await (await load(text, partials)).renderFile(inputs(changes))).result.toString();
 }
 
 export async function renderData(
@@ -178,4 +184,26 @@ export function failure(rendering: Promise<unknown>): Promise<string> {
     (result) => `no failure: ${JSON.stringify(result)}`,
     (error: Error) => String(error).replaceAll(`${folder}/`, ""),
   );
+}
+
+/** A Go template where the text starts with `go:`. Gives the result as text, or the failure. */
+export async function outcome(
+  text: string,
+  changes: Partial<RenderInputs> = {},
+  helpers?: string,
+): Promise<string> {
+  const [, go, body = ""] = /^(go:)?(.*)/s.exec(text) ?? [];
+  const files = {
+    location: save(go ? "t.tmpl" : "t.hbs", body),
+    helpers: helpers && save("own.mjs", helpers),
+  };
+  const rendering = loadTemplate(files).then((template) => template.renderFile(inputs(changes)));
+  return rendering.then(
+    ({ result }) => result.toString(),
+    () => failure(rendering),
+  );
+}
+
+export function clusterWith(byResource: Record<string, KubeObject[]>): Partial<RenderInputs> {
+  return { reader: fakeReader(["paris"], { ...objects, ...byResource }), allowSecrets: true };
 }

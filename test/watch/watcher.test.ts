@@ -39,7 +39,7 @@ function memoryStore() {
       store.calls.push("put");
       await store.beforePut();
       if (expected !== store.stored?.version) throw new LostRace("changed");
-      store.set(body);
+      store.set(body.toString());
       return store.stored;
     },
   };

@@ -5,6 +5,7 @@ import { openClusters } from "../../cluster/clusters.ts";
 import { readPool } from "../../cluster/pool.ts";
 import type { ClusterReader, Pool } from "../../cluster/types.ts";
 import { ConfigError, Held } from "../../errors.ts";
+import { printable } from "../../printable.ts";
 import { loadTemplate } from "../../template/load.ts";
 import { configOption, newCommand, repeatable } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
@@ -57,14 +58,15 @@ export async function run(args: string[]): Promise<number> {
   const clusters = openClusters(target.clusters);
   try {
     const reader = clusters.reader(new AbortController().signal);
-    const { result } = await template.renderText({
+    const { result } = await template.renderFile({
       reader,
       cluster: target.cluster,
       vars: target.vars,
       env: config.env,
       pool: await wholePool(target.pool, reader),
       allowSecrets: true,
-      escape: target.escape,
+      syntax: target.syntax,
+      onLog: (lines) => process.stderr.write(lines.map((line) => `log: ${printable(line)}\n`).join("")),
       timestamp: new Date(),
     });
     await print(result);

@@ -88,7 +88,7 @@ export async function run(args: string[]): Promise<number> {
     .option("--cluster <name>", "the cluster to read, where the config has several")
     .option("-n, --namespace <name>", "only this namespace of the named resources (default: all)")
     .option("-l, --selector <labels>", "only the named resources' objects with these labels")
-    .option("--include-secrets", "write Secrets too, unencrypted")
+    .option("--include-secrets", "write Secrets and the values of env too, unencrypted")
     .option("--json", "print JSON instead of YAML")
     .parse(args, { from: "user" });
   const flags = command.opts<Flags>();
@@ -99,10 +99,10 @@ export async function run(args: string[]): Promise<number> {
   const reads = await withProgress(`Reading cluster ${cluster}`, () =>
     names.length > 0 ? readNamed(config, cluster, names, flags) : readConfigured(config, cluster, flags),
   );
-  const { items, warnings } = snapshotItems(reads, flags.includeSecrets ?? false);
+  const { items, coverage, warnings } = snapshotItems(reads, flags.includeSecrets ?? false);
   for (const warning of warnings) log("warning", warning);
   let bytes = 0;
-  for (const piece of snapshotText(items, flags.json ? "json" : "yaml")) {
+  for (const piece of snapshotText(items, coverage, flags.json ? "json" : "yaml")) {
     bytes += Buffer.byteLength(piece);
     await print(piece);
   }

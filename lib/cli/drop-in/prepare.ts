@@ -26,7 +26,7 @@ export interface Prepared {
 
 /** Its commands run in the working directory, as the originals' do. */
 export function configOf({ document }: Translation): Config {
-  return { ...configFrom(document, resolve("(translated config)")), anyEnv: true };
+  return { ...configFrom(document, resolve("(translated config)")), dropIn: true };
 }
 
 /** Throws `ConfigError` for a template that cannot be read or parsed, so that nothing starts with one. */
@@ -84,9 +84,9 @@ function withStaticIPs(load: Runtime["template"], staticIPs: string[]): Runtime[
     const template = await load(files);
     return {
       ...template,
-      renderText({ pool, ...inputs }) {
+      renderFile({ pool, ...inputs }) {
         const allIPs = [...(pool?.nodes ?? []).map(({ ip }) => ip), ...staticIPs];
-        return template.renderText({ ...inputs, pool: pool && { ...pool, staticIPs, allIPs } });
+        return template.renderFile({ ...inputs, pool: pool && { ...pool, staticIPs, allIPs } });
       },
     };
   };

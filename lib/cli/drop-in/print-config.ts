@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { sortedUnique } from "../../collections.ts";
@@ -45,6 +46,11 @@ export async function printConfig(translation: Translation): Promise<number> {
   const env = sortedUnique(templates.flatMap(variablesIn)).filter((name) => !isAwsCredentialVariable(name));
   for (const warning of [...translation.warnings, ...unsaid(translation)]) log("warning", warning);
   const document = { version: 1, ...(env.length > 0 && { env }), ...translation.document };
+  // In kubecast.yaml a mode is enforced, so it must not be wider than the live file's.
+  for (const [key, output] of Object.entries(document.outputs)) {
+    const live = await stat(translation.paths.get(key) ?? key).catch(() => undefined);
+    if (live && output.mode) output.mode = (live.mode & 0o777).toString(8).padStart(4, "0");
+  }
   await print(`${header}\n${stringify(document, { lineWidth: 0 })}`);
   return exitStatus.done;
 }

@@ -22,10 +22,10 @@ export function writingStore(folder: FolderStore, onWritten: (key: string) => vo
   return {
     ...over(folder),
     async install(installations, options) {
-      // A command may chmod its file, which is no reason to run it again. What it prints is the user's own.
+      // Its mode is for a new file. A live one keeps its own, which a command may have set.
       const asked = installations.map((each) => ({
         ...each,
-        mode: changes(each) ? each.mode : undefined,
+        mode: each.write?.expected === undefined ? each.mode : undefined,
         secret: false,
       }));
       const installed = await folder.install(asked, options);
@@ -48,7 +48,8 @@ export function printingStore(folder: FolderStore, pathOf: (key: string) => stri
       for (const { key, write } of changed) {
         const { body = "", timestamp, secret = false } = write ?? {};
         const digest = sha256(body);
-        await print(`(dry-run) ${printable(pathOf(key))}:\n${body}${/[^\n]$/.test(body) ? "\n" : ""}`);
+        const end = /[^\n]$/.test(body.toString()) ? "\n" : "";
+        for (const part of [`(dry-run) ${printable(pathOf(key))}:\n`, body, end]) await print(part);
         printed.set(key, { version: digest, sha256: digest, timestamp, secret });
       }
       for (const command of new Set(changed.flatMap(({ reload }) => reload ?? []))) {

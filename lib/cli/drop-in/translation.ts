@@ -40,7 +40,7 @@ export function placeOutputs(byPath: ReadonlyMap<string, Output>) {
   const paths = new Map<string, string>();
   const outputs: Record<string, Output> = {};
   for (const [path, output] of byPath) {
-    let key = relative(store, path).replace(/[\\\p{Cc}]/gu, "_");
+    let key = relative(store, path).replace(/[\\\p{Cc}]|\{(?=\{)|\}(?=\})/gu, "_");
     while (isInternalKey(key) || key === "__proto__" || taken.has(fold(key))) key = `_${key}`;
     taken.add(fold(key));
     paths.set(key, path);

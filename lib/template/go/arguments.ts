@@ -1,4 +1,5 @@
 import { typeName } from "./format.ts";
+import { plainNumber } from "./typed-number.ts";
 import { GoMap, type Parameter, Pointer, sliceOf, type Value } from "./values.ts";
 
 export const goTypes: Record<Parameter, string> = {
@@ -25,7 +26,7 @@ export function toArgument(value: Value, parameter: Parameter): Value {
   if (value instanceof Pointer && value.target === null) {
     throw new Error(`dereference of nil pointer of type ${value.goType}`);
   }
-  const target = value instanceof Pointer ? value.target : value;
+  const target = plainNumber(value instanceof Pointer ? value.target : value);
   if (parameter === "int" ? typeof target === "bigint" : typeName(target) === expected) return target;
   throw new Error(`wrong type for value; expected ${expected}; got ${typeName(value)}`);
 }

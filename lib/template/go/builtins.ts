@@ -1,5 +1,8 @@
+import { bytesOfText, textOfBytes } from "../bytes.ts";
+import type { Run } from "../run.ts";
 import { equals, isLess } from "./compare.ts";
 import { escapeHtml, escapeJs, escapeQuery } from "./escape.ts";
+import { typeOfUnset } from "./fields.ts";
 import { sprint, sprintf, sprintln, typeName } from "./format.ts";
 import { indirect, unnamed } from "./indirect.ts";
 import { isTrue } from "./truth.ts";
@@ -20,7 +23,7 @@ function comparison(call: (a: Value, b: Value) => boolean): GoFunction {
 /** Strings count in bytes. */
 function contentOf(value: Value): Value {
   const content = unnamed(indirect(value));
-  return typeof content === "string" ? Buffer.from(content) : content;
+  return typeof content === "string" ? bytesOfText(content) : content;
 }
 
 function length(value: Value): bigint {
@@ -37,18 +40,20 @@ function position(index: Value, last: number): number {
   return Number(number);
 }
 
-function itemOf(value: Value, key: Value): Value {
+function itemOf(run: Run, value: Value, key: Value): Value {
   const content = contentOf(value);
   if (Array.isArray(content)) return content[position(key, content.length - 1)];
   if (content instanceof Uint8Array) return BigInt(content[position(key, content.length - 1)] ?? 0);
   if (!(content instanceof GoMap)) throw new Error(`can't index item of type ${typeName(value)}`);
   if (typeof key !== "string") throw new Error(`value has type ${typeName(key)}; should be string`);
-  return content.has(key) ? content.get(key) : content.zero;
+  if (content.has(key)) return content.get(key);
+  if (content.apiType) typeOfUnset(run, content.apiType, key, true);
+  return content.zero;
 }
 
-function index(value: Value, keys: Value[]): Value {
+function index(run: Run, value: Value, ...keys: Value[]): Value {
   if (value === null) throw new Error("index of untyped nil");
-  return keys.reduce(itemOf, value);
+  return keys.reduce((inner, key) => itemOf(run, inner, key), value);
 }
 
 function slice(value: Value, indexes: Value[]): Value {
@@ -62,7 +67,7 @@ function slice(value: Value, indexes: Value[]): Value {
   if (from > to) throw new Error(`invalid slice index: ${from} > ${to}`);
   if (to > capacity) throw new Error(`invalid slice index: ${to} > ${capacity}`);
   if (Array.isArray(content)) return sliceOf(typeName(content), content.slice(from, to), content.isNil);
-  return isText ? content.subarray(from, to).toString() : content.subarray(from, to);
+  return isText ? textOfBytes(content.subarray(from, to)) : content.subarray(from, to);
 }
 
 function lazy(): GoFunction {
@@ -78,7 +83,7 @@ export const builtins = {
   ...logic,
   not: { parameters: ["any"], call: (_, value: Value) => !isTrue(value) },
   len: { parameters: ["any"], call: (_, value: Value) => length(value) },
-  index: oneOrMore(index),
+  index: { parameters: ["any"], rest: "any", call: index },
   slice: oneOrMore(slice),
   // No field or result that a template can reach is a function.
   call: oneOrMore((value) => {

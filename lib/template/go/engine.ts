@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Delimiters, Engine, Source } from "../engine.ts";
+import { TextBuilder } from "../limits.ts";
 import { allFunctions } from "./functions.ts";
 import { rootDot } from "./kube/index.ts";
 import { isBlank, parse } from "./parse.ts";
@@ -25,8 +26,8 @@ export const compileGo: Engine = ({ main, partials, helpers, delimiters = braces
 
   return (run) => {
     const dot = rootDot(run);
-    const output = { text: "" };
+    const output = new TextBuilder();
     template({ run, variables: [dot], output, depth: 0 }, dot);
-    return output.text;
+    return output.toString();
   };
 };

@@ -1,3 +1,4 @@
+import { bytesOfText } from "../bytes.ts";
 import { formatValue, sprint } from "./format.ts";
 import { indirect } from "./indirect.ts";
 import type { Value } from "./values.ts";
@@ -39,6 +40,6 @@ export function escapeJs(values: Value[]): string {
 
 export function escapeQuery(values: Value[]): string {
   return sprint(values.map(printable)).replace(/[^\w.~-]/gu, (character) =>
-    character === " " ? "+" : Array.from(Buffer.from(character), (byte) => `%${hex(byte, 2)}`).join(""),
+    character === " " ? "+" : Array.from(bytesOfText(character), (byte) => `%${hex(byte, 2)}`).join(""),
   );
 }

@@ -1,13 +1,32 @@
+import { suggest } from "../../config/nearest.ts";
 import { Held, messageOf } from "../../errors.ts";
-import { checkOutputSize } from "../limits.ts";
+import type { ApiType } from "../api-types.ts";
+import { textOfBytes } from "../bytes.ts";
+import { Typo } from "../faults.ts";
+import { log } from "../messages.ts";
+import { type Holder, Traced, unsetOf, untraced } from "../traced.ts";
 import { goTypes, toArgument } from "./arguments.ts";
 import { logic } from "./builtins.ts";
+import { printed } from "./escape.ts";
+import { isNewerField, typeOfUnset, unsetInContext, unsetName, unsetVar } from "./fields.ts";
 import { typeName } from "./format.ts";
 import { indirect, unnamed } from "./indirect.ts";
+import { Dot } from "./kube/dot.ts";
+import { UntypedObject, underGoName } from "./kube/untyped.ts";
+import { ownFunctions } from "./own-functions.ts";
 import type { Frame, Scope } from "./scope.ts";
 import type { Command, Operand, Pipeline } from "./syntax.ts";
+import { holderOf, values } from "./tracing.ts";
 import { isTrue } from "./truth.ts";
-import { type GoFunction, GoMap, type Parameter, Pointer, Struct, type Value } from "./values.ts";
+import {
+  type GoFunction,
+  GoMap,
+  type Parameter,
+  Pointer,
+  type Result,
+  Struct,
+  type Value,
+} from "./values.ts";
 
 export interface Context {
   functions: ReadonlyMap<string, GoFunction>;
@@ -15,8 +34,11 @@ export interface Context {
 }
 
 /** `piped` is what the previous command of a pipeline gave. */
-export type Expression = (frame: Frame, dot: Value, piped?: Value) => Value;
-type Argument = (frame: Frame, dot: Value, piped: Value, parameter: Parameter) => Value;
+export type Expression = (frame: Frame, dot: Result, piped?: Result) => Result;
+type Argument = (frame: Frame, dot: Result, piped: Result, parameter: Parameter) => Result;
+
+/** The dot of a template that is called without one. */
+export const noContext = new Traced(undefined, undefined);
 
 function fail(frame: Frame, place: string, message: string): never {
   frame.run.place = place;
@@ -38,9 +60,12 @@ export function compilePipeline(pipeline: Pipeline, context: Context): [Expressi
     slots.push(slot);
   }
   const evaluate: Expression = (frame, dot) => {
-    let value: Value;
-    // A nil that leaves a command is no value at all.
-    for (const stage of stages) value = stage(frame, dot, value) ?? undefined;
+    let value: Result;
+    for (const stage of stages) {
+      // A nil that leaves a command is no value at all.
+      value = stage(frame, dot, value) ?? undefined;
+      if (value instanceof Traced && value.value === null) value = value.with(undefined);
+    }
     for (const slot of slots) frame.variables[slot] = value;
     return value;
   };
@@ -51,24 +76,18 @@ function compileCommand([head, ...operands]: Command, isPiped: boolean, context:
   if (head.kind === "nil") return failing(head.place, "nil is not a command");
   const args = operands.map((operand) => compileArgument(operand, context));
   if (isPiped) args.push(checked((_frame, _dot, piped) => piped, head.place));
+  if (head.kind === "function" && context.functions.get(head.name) === ownFunctions.log) {
+    const literals = operands.map(({ kind }) => kind === "constant" || kind === "number");
+    return compileLog(args, literals, head.place);
+  }
   return compileOperand(head, args, context);
 }
 
 function compileOperand(operand: Operand, args: Argument[], context: Context): Expression {
   const { place } = operand;
   if (operand.kind === "function") return compileCall(operand.name, args, place, context);
-  if (operand.kind === "chain") {
-    const receiver = compileOperand(operand.receiver, [], context);
-    const { names } = operand;
-    const steps = names.map((name, index) =>
-      compileField(name, index === names.length - 1 ? args : [], place),
-    );
-    return (frame, dot, piped) => {
-      let value = receiver(frame, dot);
-      for (const step of steps) value = step(frame, dot, piped, value);
-      return value;
-    };
-  }
+  if (operand.kind === "chain")
+    return compileChain(compileOperand(operand.receiver, [], context), operand.names, args, place);
   if (args.length > 0) return failing(place, "can't give argument to non-function");
   switch (operand.kind) {
     case "dot":
@@ -93,9 +112,16 @@ function compileOperand(operand: Operand, args: Argument[], context: Context): E
 
 function checked(evaluate: Expression, place: string): Argument {
   return (frame, dot, piped, parameter) => {
-    const value = evaluate(frame, dot, piped);
+    const given = evaluate(frame, dot, piped);
     frame.run.place = place;
-    return toArgument(value, parameter);
+    if (!(given instanceof Traced) && !(given instanceof Pointer)) return toArgument(given, parameter);
+    const traced = given instanceof Traced ? given : new Traced<Value>(given, undefined);
+    // Of the two faults, the unset name is the cause.
+    if (traced.value === undefined && !["any", "map"].includes(parameter)) frame.run.requireSet(given);
+    const value = toArgument(traced.value, parameter);
+    if (value === traced.value) return given;
+    // Text that was behind a pointer has not been read yet.
+    return typeof value === "string" ? frame.run.tracer.read(value, traced.holder) : traced.with(value);
   };
 }
 
@@ -114,10 +140,10 @@ function compileCall(name: string, args: Argument[], place: string, context: Con
   if ((callee === logic.and || callee === logic.or) && args.length > 0) {
     const decisive = callee === logic.or;
     return (frame, dot, piped) => {
-      let value: Value;
+      let value: Result;
       for (const argument of args) {
         value = argument(frame, dot, piped, "any");
-        if (isTrue(value) === decisive) break;
+        if (isTrue(untraced(value)) === decisive) break;
       }
       return value;
     };
@@ -126,32 +152,92 @@ function compileCall(name: string, args: Argument[], place: string, context: Con
   return (frame, dot, piped) => call(frame, dot, piped, callee);
 }
 
+function compileLog(args: Argument[], literals: boolean[], place: string): Expression {
+  return (frame, dot, piped) => {
+    const given = args.map((argument) => argument(frame, dot, piped, "any"));
+    frame.run.place = place;
+    if (frame.run.inputs.onLog) log(frame.run, given, literals, values);
+    return "";
+  };
+}
+
 function caller(name: string, args: Argument[], place: string) {
-  return (frame: Frame, dot: Value, piped: Value, callee: GoFunction): Value => {
+  return (frame: Frame, dot: Result, piped: Result, callee: GoFunction): Result => {
+    const { run } = frame;
     const { parameters, rest } = callee;
     if (args.length < parameters.length || (!rest && args.length > parameters.length)) {
       const wanted = `${rest ? "at least " : ""}${parameters.length}`;
       fail(frame, place, `wrong number of args for ${name}: want ${wanted} got ${args.length}`);
     }
-    const values = args.map((argument, index) =>
+    const given = args.map((argument, index) =>
       argument(frame, dot, piped, parameters[index] ?? rest ?? "any"),
     );
-    frame.run.place = place;
-    try {
-      const result = callee.call(frame.run, ...(values as never[]));
-      // Text can double in a loop without ever being printed.
-      if (typeof result === "string") checkOutputSize(result.length);
-      return result;
-    } catch (error) {
-      throw error instanceof Held ? error : new Error(`error calling ${name}: ${messageOf(error)}`);
-    }
+    run.place = place;
+    if (callee === ownFunctions.raw) return trusted(frame, given[0]);
+    const compute = (plain: unknown[]) => {
+      try {
+        return callee.call(run, ...(plain as never[]));
+      } catch (error) {
+        throw error instanceof Held ? error : new Error(`error calling ${name}: ${messageOf(error)}`);
+      }
+    };
+    const result = run.call(given, callee, compute, values) as Result;
+    const [subject, key] = given.map(untraced);
+    const isVar = callee.tracing === "selects" && holderOf(given[0]) === "vars" && subject instanceof GoMap;
+    const isUnset = isVar && typeof key === "string" && !subject.has(key);
+    return (isUnset && unsetVar(run, subject, key)?.with(untraced(result))) || result;
   };
 }
 
-function compileField(name: string, args: Argument[], place: string) {
+function trusted({ run }: Frame, given: Result): string {
+  run.requireSet(given);
+  const value = untraced(given);
+  return value instanceof Uint8Array ? textOfBytes(value) : printed(value);
+}
+
+/** The whole chain is checked, also below a field that is unset. */
+function compileChain(receiver: Expression, names: string[], args: Argument[], place: string): Expression {
+  const steps = names.map((name, index) => compileField(name, index === names.length - 1 ? args : [], place));
+  return (frame, dot, piped) => {
+    const { run } = frame;
+    const start = receiver(frame, dot);
+    if (unsetOf(start)) return start;
+    let value = untraced(start);
+    let holder: Holder = holderOf(start);
+    let unsetType: ApiType | undefined;
+    let takesGoNames = false;
+    run.place = place;
+    for (let at = 0; at < names.length; at++) {
+      const name = names[at] as string;
+      if (value === undefined) {
+        if (at === 0 && start === noContext)
+          return unsetName(run, `.${name} has no value: give the template a context, such as the dot`);
+        if (at === 0 && start === Dot.empty) return unsetInContext(run, name);
+        if (unsetType !== undefined) unsetType = typeOfUnset(run, unsetType, name, takesGoNames);
+        continue;
+      }
+      const parent = value;
+      if (parent instanceof Dot && parent.field(name) === undefined && !run.inputs.dropIn)
+        return unsetInContext(run, name);
+      const result = (steps[at] as Step)(frame, dot, piped, parent);
+      // A method with arguments, such as a time's Format, gives the template's own text back.
+      if (args.length > 0 && at === names.length - 1) return result;
+      value = untraced(result);
+      holder = parent instanceof Dot && name === "Vars" ? "vars" : (holderOf(value) ?? holder);
+      if (value !== undefined || !(parent instanceof GoMap)) continue;
+      if (holder === "vars") return unsetVar(run, parent, name);
+      takesGoNames = parent instanceof UntypedObject;
+      unsetType = parent.apiType && typeOfUnset(run, parent.apiType, name, takesGoNames);
+    }
+    return run.tracer.read(value, holder);
+  };
+}
+
+type Step = (frame: Frame, dot: Result, piped: Result, receiver: Value) => Result;
+
+function compileField(name: string, args: Argument[], place: string): Step {
   const call = caller(name, args, place);
-  return (frame: Frame, dot: Value, piped: Value, receiver: Value): Value => {
-    if (receiver === undefined) return undefined;
+  return (frame, dot, piped, receiver) => {
     const target = indirect(receiver);
     if (target instanceof Struct) {
       // Go lets no type have a field and a method of one name, and fields are the common case.
@@ -161,6 +247,8 @@ function compileField(name: string, args: Argument[], place: string) {
       }
       const method = target.method(name);
       if (method) return call(frame, dot, piped, method);
+      if (target.newerField && isNewerField(frame.run, name))
+        return underGoName(target.newerField(name)) ?? undefined;
     }
     const map = unnamed(target);
     if (map instanceof GoMap) {
@@ -174,6 +262,8 @@ function compileField(name: string, args: Argument[], place: string) {
       if (method) return call(frame, dot, piped, method);
       fail(frame, place, `nil pointer evaluating ${target.goType}.${name}`);
     }
-    fail(frame, place, `can't evaluate field ${name} in type ${typeName(receiver)}`);
+    const known = target instanceof Struct ? (target.names?.() ?? target.fields().map(([own]) => own)) : [];
+    const hint = known.length > 0 ? `; ${suggest(name, known)}` : "";
+    throw new Typo(`can't evaluate field ${name} in type ${typeName(receiver)}${hint}`);
   };
 }

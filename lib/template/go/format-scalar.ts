@@ -1,3 +1,6 @@
+import { checkMemory } from "../../memory.ts";
+import { bytesOfText, isBinary, textOfBytes } from "../bytes.ts";
+import { weights } from "../limits.ts";
 import { formatMagnitude } from "./format-float.ts";
 
 /** One directive of a format. */
@@ -21,6 +24,7 @@ const escapes = new Map([..."\x07\b\f\n\r\t\v\\"].map((raw, at) => [raw, `\\${"a
 const bases: Record<string, number> = { v: 10, d: 10, b: 2, o: 8, O: 8, x: 16, X: 16 };
 
 function escaped(character: string): string {
+  if (isBinary(character)) return `\\x${bytesOfText(character).toString("hex")}`;
   const code = character.codePointAt(0) ?? 0;
   const [letter, length] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
   return escapes.get(character) ?? `\\${letter}${code.toString(16).padStart(length, "0")}`;
@@ -107,6 +111,7 @@ export function formatNumber(value: number, spec: Spec): string | undefined {
 }
 
 function formatHex(bytes: Uint8Array, spec: Spec): string {
+  if (spec.space) checkMemory(weights.heavy * bytes.length);
   const hex = Buffer.from(bytes.subarray(0, spec.precision)).toString("hex");
   const prefix = spec.sharp && hex ? "0x" : "";
   const text = prefix + (spec.space ? hex.replace(/..(?!$)/g, `$& ${prefix}`) : hex);
@@ -115,9 +120,10 @@ function formatHex(bytes: Uint8Array, spec: Spec): string {
 
 export function formatText(value: string | Uint8Array, spec: Spec): string | undefined {
   const { verb, precision } = spec;
-  if (verb === "x" || verb === "X") return formatHex(Buffer.from(value), spec);
+  if (verb === "x" || verb === "X")
+    return formatHex(typeof value === "string" ? bytesOfText(value) : value, spec);
   if (!"vsq".includes(verb)) return undefined;
-  let text = typeof value === "string" ? value : Buffer.from(value).toString();
+  let text = typeof value === "string" ? value : textOfBytes(value);
   if (precision !== undefined) text = [...text.slice(0, 2 * precision)].slice(0, precision).join("");
   if (verb !== "q" && !spec.goSyntax) return pad(text, spec);
   const raw = spec.sharp && !/[^\t -~\u0080-\uffff]|[`\ufeff]/.test(text);

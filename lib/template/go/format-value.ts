@@ -1,4 +1,4 @@
-import { checkOutputSize } from "../limits.ts";
+import { TextBuilder } from "../limits.ts";
 import { formatInteger, formatNumber, formatText, pad, type Spec } from "./format-scalar.ts";
 import { GoMap, Pointer, type Slice, Struct, type Value } from "./values.ts";
 import { checkDepth, sortedEntries } from "./walk.ts";
@@ -24,15 +24,9 @@ function stringerText(value: Value): string | undefined {
 }
 
 /** Collects formatted text, and stops at the output limit however often a value repeats its parts. */
-export class Printer {
-  text = "";
+export class Printer extends TextBuilder {
   /** Go calls no `String` method while it reports a bad verb. */
   #reporting = false;
-
-  write(text: string): void {
-    checkOutputSize(this.text.length + text.length);
-    this.text += text;
-  }
 
   argument(value: Value, spec: Spec): void {
     if (value === undefined || value === null) {

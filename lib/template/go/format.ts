@@ -22,7 +22,7 @@ export function sprint(args: readonly Value[]): string {
     if (at > 0 && typeof value !== "string" && typeof args[at - 1] !== "string") printer.write(" ");
     printer.argument(value, plain);
   }
-  return printer.text;
+  return printer.toString();
 }
 
 export function sprintln(args: readonly Value[]): string {
@@ -56,7 +56,7 @@ class Formatter {
     }
     this.#printer.write(format.slice(this.#at));
     if (!this.#reordered && this.#next < this.#args.length) this.#extras();
-    return this.#printer.text;
+    return this.#printer.toString();
   }
 
   #extras(): void {

@@ -2,7 +2,9 @@ import type { UserHelpers } from "../engine.ts";
 import { builtins } from "./builtins.ts";
 import { fromJs, toJs } from "./json.ts";
 import { kubeFunctions } from "./kube/index.ts";
+import { ownFunctions } from "./own-functions.ts";
 import { sprigFunctions } from "./sprig/index.ts";
+import { traitsByName } from "./tracing.ts";
 import type { GoFunction, Value } from "./values.ts";
 
 /** Sprig's `slice` hides Go's, but refuses a string, which templates written without Sprig may give it. */
@@ -18,11 +20,13 @@ const slice: GoFunction = {
 /** Later ones win, so that a new function of ours breaks no user's helper. */
 export function allFunctions(helpers: UserHelpers): ReadonlyMap<string, GoFunction> {
   const functions = new Map<string, GoFunction>(
-    Object.entries({ ...builtins, ...sprigFunctions, slice, ...kubeFunctions }),
+    Object.entries({ ...builtins, ...sprigFunctions, slice, ...kubeFunctions, ...ownFunctions }),
   );
+  for (const [name, traits] of traitsByName)
+    functions.set(name, { ...(functions.get(name) as GoFunction), ...traits });
   for (const [name, helper] of helpers) {
     const call = (_: unknown, ...args: Value[]) => fromJs(helper(...args.map(toJs)), { integers: true });
-    functions.set(name, { parameters: [], rest: "any", call });
+    functions.set(name, { parameters: [], rest: "any", tracing: "user", call });
   }
   return functions;
 }

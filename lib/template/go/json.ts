@@ -1,6 +1,8 @@
-import { checkOutputSize } from "../limits.ts";
+import { Numeral, parseExactJson } from "../../numeral.ts";
+import { TextBuilder } from "../limits.ts";
 import { formatFloat } from "./format-float.ts";
 import { GoTime } from "./time.ts";
+import { TypedNumber } from "./typed-number.ts";
 import { GoMap, Pointer, Struct, type Value } from "./values.ts";
 import { checkDepth, sortedEntries } from "./walk.ts";
 
@@ -15,7 +17,9 @@ export interface JsonOptions {
 export class UnsupportedValue extends Error {}
 
 function stringText(text: string, escapeHtml: boolean): string {
-  return JSON.stringify(text).replace(
+  // Go writes this for each byte that is not UTF-8.
+  const quoted = text.split(/[\udc80-\udcff]/u).map((part) => JSON.stringify(part).slice(1, -1));
+  return `"${quoted.join("\\ufffd")}"`.replace(
     escapeHtml ? /[<>&\u2028\u2029]/g : /[\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
@@ -29,11 +33,8 @@ function numberText(value: number): string {
 
 /** `json.Marshal`. A map's keys are sorted; the map that a struct's `json` returns keeps its order. */
 export function toJsonText(root: Value, { indent = "", escapeHtml = true }: JsonOptions = {}): string {
-  let text = "";
-  const put = (part: string): void => {
-    text += part;
-    checkOutputSize(text.length);
-  };
+  const text = new TextBuilder();
+  const put = (part: string): void => text.write(part);
   const newline = (depth: number): string => (indent ? `\n${indent.repeat(depth)}` : "");
 
   function members(marks: string, entries: [string | number, Value][], depth: number): void {
@@ -54,6 +55,7 @@ export function toJsonText(root: Value, { indent = "", escapeHtml = true }: Json
     else if (typeof value !== "object") put(String(value));
     else if (value instanceof Uint8Array) put(`"${Buffer.from(value).toString("base64")}"`);
     else if (value instanceof Pointer) write(value.target, depth);
+    else if (value instanceof TypedNumber) put(value.numeral.json);
     else if (value instanceof Struct) write(value.json(), depth, true);
     else if (value.isNil) put("null");
     else if (Array.isArray(value)) members("[]", [...value.entries()], depth);
@@ -61,7 +63,7 @@ export function toJsonText(root: Value, { indent = "", escapeHtml = true }: Json
   }
 
   write(root, 0);
-  return text;
+  return text.toString();
 }
 
 /** Numbers become floats, as Go reads JSON, unless `integers` keeps the whole ones apart. */
@@ -72,6 +74,7 @@ export function fromJs(value: unknown, options: { integers?: boolean } = {}, dep
     return options.integers && Number.isSafeInteger(value) ? BigInt(value) : value;
   if (typeof value === "string" || typeof value === "boolean" || typeof value === "bigint") return value;
   if (value instanceof Uint8Array) return value;
+  if (value instanceof Numeral) return new TypedNumber(value);
   if (value instanceof Date) return GoTime.fromDate(value);
   if (Array.isArray(value)) return value.map((item) => fromJs(item, options, depth + 1));
   return new GoMap(Object.entries(value).map(([key, item]) => [key, fromJs(item, options, depth + 1)]));
@@ -79,5 +82,6 @@ export function fromJs(value: unknown, options: { integers?: boolean } = {}, dep
 
 /** The plain data that the value's JSON stands for. */
 export function toJs(value: Value): unknown {
-  return typeof value === "string" ? value : JSON.parse(toJsonText(value));
+  if (value instanceof TypedNumber) return value.numeral;
+  return typeof value === "string" ? value : parseExactJson(toJsonText(value));
 }

@@ -1,3 +1,4 @@
+import { textOfBytes } from "../bytes.ts";
 import { formatValue } from "./format.ts";
 import { Struct, type Value } from "./values.ts";
 
@@ -97,7 +98,7 @@ export function parseString(quoted: string): string {
   const bytes = piecesOf(quoted).map((piece) =>
     typeof piece === "string" ? Buffer.from(piece) : Buffer.of(piece),
   );
-  return Buffer.concat(bytes).toString();
+  return textOfBytes(Buffer.concat(bytes));
 }
 
 export function parseCharacter(text: string): NumberLiteral {

@@ -1,12 +1,13 @@
+import type { TextBuilder } from "../limits.ts";
 import type { Run } from "../run.ts";
-import type { Value } from "./values.ts";
+import type { Result } from "./values.ts";
 
 /** One call of a template. */
 export interface Frame {
   run: Run;
   /** By slot; `$` is the first. */
-  variables: Value[];
-  output: { text: string };
+  variables: Result[];
+  output: TextBuilder;
   depth: number;
 }
 

@@ -1,18 +1,21 @@
 import { suggest } from "../../config/nearest.ts";
-import { checkOutputSize, limits } from "../limits.ts";
+import { limits } from "../limits.ts";
+import { type Traced, untraced } from "../traced.ts";
 import { escapeHtml, printed } from "./escape.ts";
-import { type Context, compilePipeline } from "./expressions.ts";
+import { type Context, compilePipeline, noContext } from "./expressions.ts";
 import { typeName } from "./format.ts";
 import { indirect, unnamed } from "./indirect.ts";
 import { toJs } from "./json.ts";
+import { ownFunctions } from "./own-functions.ts";
 import type { Frame } from "./scope.ts";
 import type { Control, Pipeline, Statement } from "./syntax.ts";
+import { holderOf, values } from "./tracing.ts";
 import { isTrue } from "./truth.ts";
-import { GoMap, type Value } from "./values.ts";
+import { GoMap, type Result, type Value } from "./values.ts";
 import { compareText } from "./walk.ts";
 
 type Jump = "break" | "continue" | undefined;
-export type Block = (frame: Frame, dot: Value) => Jump;
+export type Block = (frame: Frame, dot: Result) => Jump;
 
 interface BlockContext extends Context {
   /** Complete by the time that any block runs. */
@@ -31,8 +34,7 @@ export function compileBlock(body: Statement[], context: BlockContext): Block {
 }
 
 function write({ output }: Frame, text: string): undefined {
-  output.text += text;
-  checkOutputSize(output.text.length);
+  output.write(text);
 }
 
 function compileStatement(statement: Statement, context: BlockContext): Block {
@@ -57,14 +59,26 @@ function compileAction(pipeline: Pipeline, context: Context): Block {
   const [evaluate] = compilePipeline(pipeline, context);
   if (pipeline.variables.length > 0) return (frame, dot) => void evaluate(frame, dot);
   const last = pipeline.commands.at(-1)?.[0];
-  const escapesItself = last?.kind === "function" && last.name === "html";
-  const escapeMarkup = escapesItself ? undefined : (text: string) => escapeHtml([text]);
+  const name = last?.kind === "function" ? last.name : "";
+  const asItIs = name === "html" || context.functions.get(name) === ownFunctions.raw;
+  const escapeMarkup = asItIs ? undefined : (text: string) => escapeHtml([text]);
+  const format = ([value]: unknown[]) => printed(value as Value);
   return (frame, dot) => {
-    const value = evaluate(frame, dot);
+    const given = evaluate(frame, dot);
     const { run } = frame;
+    run.requireSet(given);
     run.place = pipeline.place;
-    const text = typeof value === "string" ? value : printed(value);
-    return write(frame, run.printData(run.rendersData ? toJs(value) : text, text, escapeMarkup));
+    const value = untraced(given);
+    const isText = typeof value === "string";
+    const text = isText
+      ? given
+      : typeof value === "object"
+        ? run.call([given], {}, format, values)
+        : printed(value);
+    return write(
+      frame,
+      run.print(run.rendersData && toJs(value), text as string | Traced<string>, escapeMarkup),
+    );
   };
 }
 
@@ -75,7 +89,7 @@ function compileInvocation(
   const evaluate = pipeline && compilePipeline(pipeline, context)[0];
   const { templates } = context;
   return (frame, dot) => {
-    const value = evaluate?.(frame, dot);
+    const value = evaluate ? evaluate(frame, dot) : noContext;
     const { run, output, depth } = frame;
     run.place = place;
     run.step();
@@ -94,7 +108,7 @@ function compileBranch(control: Control, context: BlockContext): Block {
   const setsDot = control.kind === "with";
   return (frame, dot) => {
     const value = evaluate(frame, dot);
-    return isTrue(value) ? body(frame, setsDot ? value : dot) : otherwise(frame, dot);
+    return isTrue(untraced(value)) ? body(frame, setsDot ? value : dot) : otherwise(frame, dot);
   };
 }
 
@@ -122,7 +136,10 @@ function compileRange(control: Control, context: BlockContext): Block {
   const otherwise = compileBlock(control.otherwise, context);
   return (frame, dot) => {
     const { run, variables } = frame;
-    const value = unnamed(indirect(evaluate(frame, dot)));
+    const given = evaluate(frame, dot);
+    run.requireSet(given);
+    const value = unnamed(indirect(untraced(given)));
+    const holder = holderOf(given);
     run.place = control.place;
     const { keys, items } = entriesOf(value, keySlot !== undefined);
     // As in Go, a break in the else branch ends this range, and a continue goes to the one around it.
@@ -130,9 +147,11 @@ function compileRange(control: Control, context: BlockContext): Block {
     for (let index = 0; index < items.length; index++) {
       run.place = control.place;
       run.step();
-      if (keySlot !== undefined) variables[keySlot] = keys ? keys[index] : BigInt(index);
-      if (itemSlot !== undefined) variables[itemSlot] = items[index];
-      if (run.turn(() => body(frame, items[index])) === "break") break;
+      const item = run.tracer.read(items[index], holder);
+      if (keySlot !== undefined)
+        variables[keySlot] = keys ? run.tracer.read(keys[index], holder) : BigInt(index);
+      if (itemSlot !== undefined) variables[itemSlot] = item;
+      if (run.turn(() => body(frame, item)) === "break") break;
     }
     return undefined;
   };

@@ -1,6 +1,7 @@
-import { checkOutputSize } from "../limits.ts";
+import { TextBuilder } from "../limits.ts";
 import { formatValue } from "./format.ts";
 import { toJsonText } from "./json.ts";
+import { TypedNumber } from "./typed-number.ts";
 import { GoMap, Pointer, Struct, type Value } from "./values.ts";
 import { checkDepth, compareText } from "./walk.ts";
 
@@ -73,12 +74,13 @@ function compareKeys(left: string, right: string): number {
 
 function dataOf(value: Value): Value {
   if (value instanceof Pointer) return dataOf(value.target);
-  if (value instanceof Struct) return dataOf(value.json());
+  if (value instanceof Struct && !(value instanceof TypedNumber)) return dataOf(value.json());
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
   return (value instanceof GoMap || Array.isArray(value)) && value.isNil ? null : value;
 }
 
 function leafText(value: Value): string {
+  if (value instanceof TypedNumber) return value.text();
   const text = toJsonText(value);
   if (typeof value !== "number") return text;
   return Number.isInteger(value) && value >= -(2 ** 63) && value < 2 ** 64
@@ -88,34 +90,33 @@ function leafText(value: Value): string {
 
 /** What Helm's `toYaml` writes: the value's JSON as YAML, without a final newline. */
 export function toYamlText(root: Value): string {
-  let text = "";
+  const text = new TextBuilder();
 
   /** `key` is that of the map entry whose value this is, and `indent` is where a nested block starts. */
   function write(given: Value, indent: number, depth: number, key?: string): void {
     checkDepth(depth);
-    checkOutputSize(text.length);
     const value = dataOf(given);
     const isList = Array.isArray(value);
     const margin = " ".repeat(isList && key !== undefined ? indent - 2 : indent);
     const newline = (at: number): string => (at > 0 || key !== undefined ? `\n${margin}` : "");
     if (isList && value.length > 0) {
       for (const [at, item] of value.entries()) {
-        text += `${newline(at)}- `;
+        text.write(`${newline(at)}- `);
         write(item, margin.length + 2, depth + 1);
       }
     } else if (value instanceof GoMap && value.size > 0) {
       for (const [at, name] of [...value.keys()].sort(compareKeys).entries()) {
         const written = inline(name);
-        text += `${newline(at)}${written}:`;
+        text.write(`${newline(at)}${written}:`);
         write(value.get(name), indent + 2, depth + 1, written);
       }
     } else {
       const column = indent + (key === undefined ? 0 : [...key].length);
-      if (key !== undefined) text += " ";
-      text += typeof value === "string" ? stringText(value, column, margin || "  ") : leafText(value);
+      if (key !== undefined) text.write(" ");
+      text.write(typeof value === "string" ? stringText(value, column, margin || "  ") : leafText(value));
     }
   }
 
   write(root, 0, 0);
-  return text;
+  return text.toString();
 }

@@ -3,18 +3,31 @@ import { messageOf } from "../../errors.ts";
 import type { Engine, Source } from "../engine.ts";
 import { rootContext } from "../fields.ts";
 import { allHelpers } from "../helpers/all.ts";
+import { loadPatterns } from "../helpers/patterns.ts";
 import { limits } from "../limits.ts";
 import type { Run } from "../run.ts";
 import { checkSize } from "./check-size.ts";
 import { Rewriter } from "./rewrite.ts";
 import { runtimeHelpers, unknownPartial } from "./runtime.ts";
 import { type Compilation, runtimeNames } from "./sites.ts";
-import type { Body } from "./syntax.ts";
+import type { Body, Comment } from "./syntax.ts";
 
 const knownHelpers = Object.fromEntries(runtimeNames.map((name) => [name, true]));
 
-export const compileHandlebars: Engine = ({ main, partials, helpers }) => {
-  const handlebars = Handlebars.create();
+/** The package's types leave its compiler out. */
+const { Compiler: Stock } = Handlebars as unknown as { Compiler: new () => { accept(node: object): void } };
+
+class Compiler extends Stock {
+  /** For the blocks inside this one. */
+  compiler = Compiler;
+
+  CommentStatement({ runs }: Comment): void {
+    if (runs) this.accept(runs);
+  }
+}
+
+export const compileHandlebars: Engine = async ({ main, partials, helpers }) => {
+  const handlebars = Object.assign(Handlebars.create(), { Compiler });
   const shared: Compilation = {
     helpers: allHelpers(helpers),
     sites: [],
@@ -23,7 +36,7 @@ export const compileHandlebars: Engine = ({ main, partials, helpers }) => {
   };
   const compile = (source: Source) => {
     const tree = parse(source);
-    new Rewriter(shared, source.location, source !== main).rewrite(tree);
+    new Rewriter(shared, source, source !== main).rewrite(tree);
     return handlebars.compile(tree, { knownHelpers, knownHelpersOnly: true });
   };
   const template = compile(main);
@@ -32,6 +45,8 @@ export const compileHandlebars: Engine = ({ main, partials, helpers }) => {
     if (!shared.partialNames.has(name))
       throw new Error(`${place}: ${unknownPartial(name, shared.partialNames)}`);
   }
+
+  if (shared.sites.some(({ helper }) => helper?.pattern)) await loadPatterns();
 
   return (run) => {
     Object.assign(handlebars, { VM: limitingPartials(run) });

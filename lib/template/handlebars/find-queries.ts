@@ -89,7 +89,7 @@ class Finder {
   }
 
   #mustache(node: Call, scope: Scope): void {
-    // The arguments of Handlebars' own log are never evaluated.
+    // A pass that writes skips the arguments of log.
     if (nameOf(node) !== "log" || this.#userHelpers.has("log")) this.#value(node, scope);
   }
 

@@ -1,5 +1,5 @@
 import { apiVersionOf } from "../../cluster/resources.ts";
-import { topLevelFields } from "../api-fields.ts";
+import { isModelField, typeOfKind } from "../api-types.ts";
 import {
   anyOf,
   computed,
@@ -109,10 +109,7 @@ export function hasFieldNamed(context: Guess, name: string): (boolean | undefine
     if (shape.is === "record") return shape.fields.has(name) ? [true] : hasFieldNamed(shape.base, name);
     return kindsOf(shape.from).map(
       (found) =>
-        found &&
-        topLevelFields({ apiVersion: apiVersionOf(found), kind: found.kind, metadata: { name } })?.includes(
-          name,
-        ),
+        found && isModelField(typeOfKind({ apiVersion: apiVersionOf(found), kind: found.kind }), name),
     );
   });
 }

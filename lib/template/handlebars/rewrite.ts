@@ -1,4 +1,6 @@
 import { suggest } from "../../config/nearest.ts";
+import { losesDigits, Numeral } from "../../numeral.ts";
+import type { Source } from "../engine.ts";
 import type { Helper } from "../helpers/helper.ts";
 import type { Compilation, RuntimeName, Site } from "./sites.ts";
 import {
@@ -30,14 +32,15 @@ const dataNames = ["root", "index", "key", "first", "last", "partial-block"];
  */
 export class Rewriter {
   readonly #shared: Compilation;
-  readonly #location: string;
+  readonly #source: Source;
   readonly #helperNames: string[];
   readonly #blockParams: string[][] = [];
   #inPartial: boolean;
+  #lines: string[] | undefined;
 
-  constructor(shared: Compilation, location: string, inPartial: boolean) {
+  constructor(shared: Compilation, source: Source, inPartial: boolean) {
     this.#shared = shared;
-    this.#location = location;
+    this.#source = source;
     this.#inPartial = inPartial;
     this.#helperNames = [...shared.helpers].filter(([, { arity }]) => arity[0] === 0).map(([name]) => name);
   }
@@ -68,15 +71,28 @@ export class Rewriter {
 
   #mustache(node: Mustache): Statement {
     const name = this.#nameOf(headOf(node));
-    // Handlebars' own would write to stdout, where results go, and could show a Secret.
-    if (name === "log" && node.params.length > 0 && !this.#shared.helpers.has(name)) {
-      return { ...node, type: "CommentStatement" };
-    }
+    if (name === "log" && node.params.length > 0 && !this.#shared.helpers.has(name)) return this.#log(node);
     const { escaped } = node;
-    const { path, params, hash } = this.#serialises(node)
-      ? this.#dataCall(node, escaped)
-      : this.#runtime(node, "$print", { escaped }, [this.#value(node)]);
+    const printsData = this.#serialises(node);
+    const value = printsData ? this.#dataCall(node) : this.#value(node);
+    return this.#statementOf(node, this.#runtime(node, "$print", { escaped, printsData }, [value]));
+  }
+
+  #statementOf(node: Mustache, { path, params, hash }: Call): Mustache {
     return { ...node, path, params, hash, escaped: false };
+  }
+
+  /** In a block, so that its arguments are evaluated only where someone reads the log. */
+  #log(node: Mustache): Statement {
+    const literals = node.params.map(({ type }) => type.endsWith("Literal"));
+    const args = node.params.map((param) => this.#expression(param, true));
+    const body = [this.#statementOf(node, this.#runtime(node, "$log", { literals }, args))];
+    const runs: Block = {
+      ...this.#runtime(node, "$logging", {}, []),
+      type: "BlockStatement",
+      program: { type: "Program", body },
+    };
+    return { ...node, type: "CommentStatement", runs };
   }
 
   /** Decided from the syntax alone, so that no text from a cluster can pass for serialised data. */
@@ -87,13 +103,13 @@ export class Rewriter {
     return subject?.type === "SubExpression" && width?.type === "NumberLiteral" && this.#serialises(subject);
   }
 
-  #dataCall(node: Call, escaped: boolean): SubExpression {
+  #dataCall(node: Call): SubExpression {
     const { name, helper } = this.#helperOf(node);
     const indents = helper.role === "indents";
     const params = node.params.map((param) =>
-      indents && param.type === "SubExpression" ? this.#dataCall(param, escaped) : this.#expression(param),
+      indents && param.type === "SubExpression" ? this.#dataCall(param) : this.#expression(param),
     );
-    return this.#runtime(node, "$call", { name, helper, escaped, printsData: !indents }, params);
+    return this.#runtime(node, "$call", { name, helper, printsData: !indents }, params);
   }
 
   #block(node: Block): Block {
@@ -110,9 +126,9 @@ export class Rewriter {
     const tested = name === "if" || name === "unless";
     this.#checkArguments(node, `#${name}`, { arity: [1, 1], named: tested ? ["includeZero"] : [] });
     const params = node.params.map((param) => this.#expression(param, tested));
-    return name === "each"
-      ? this.#runtime(node, "$each", {}, params)
-      : { ...node, params, hash: this.#hash(node) };
+    if (name === "each") return this.#runtime(node, "$each", {}, params);
+    const subject = this.#runtime(node, tested ? "$test" : "$context", {}, params, this.#hash(node));
+    return { ...node, params: [subject], hash: undefined };
   }
 
   #partial(node: PartialCall): PartialCall {
@@ -151,7 +167,16 @@ export class Rewriter {
     if (node.type === "SubExpression") return this.#call(node);
     // Handlebars would drop `name=undefined`, and the argument would fall back to its default.
     if (node.type === "UndefinedLiteral") return { ...node, type: "NullLiteral" };
+    if (node.type === "NumberLiteral") return this.#number(node);
     return node.type === "PathExpression" ? this.#path(node, tested) : node;
+  }
+
+  /** Handlebars has rounded a long one already. */
+  #number(node: Expression): Expression {
+    this.#lines ??= this.#source.text.split("\n");
+    const { line, column } = node.loc.start;
+    const [text = "0"] = /^-?[\d.]+/.exec(this.#lines[line - 1]?.slice(column) ?? "") ?? [];
+    return losesDigits(text) ? this.#runtime(node, "$numeral", { numeral: new Numeral(text) }, []) : node;
   }
 
   #path(node: Path, tested: boolean): Expression {
@@ -242,7 +267,7 @@ export class Rewriter {
   }
 
   #place({ loc: { start } }: Located): string {
-    return `${this.#location}:${start.line}:${start.column + 1}`;
+    return `${this.#source.location}:${start.line}:${start.column + 1}`;
   }
 
   #fail(at: Located, message: string): never {
@@ -250,7 +275,7 @@ export class Rewriter {
   }
 }
 
-/** A pattern from a label could be made to backtrack for ever. */
+/** A pattern from a label could ask for backtracking, and so use up the time. */
 function isAuthored(node: Expression | undefined): boolean {
   if (node?.type === "PathExpression") return /^(@root\.|(\.\.\/)*)vars\./.test(node.original);
   return node?.type === "StringLiteral";

@@ -1,15 +1,30 @@
 import Handlebars from "handlebars";
 import { suggest } from "../../config/nearest.ts";
 import { Held, messageOf } from "../../errors.ts";
-import { extended, follow, hasField } from "../fields.ts";
-import type { Named } from "../helpers/helper.ts";
+import { Typo } from "../faults.ts";
+import { extended, follow, hasField, resemblesField } from "../fields.ts";
+import type { Helper, Named } from "../helpers/helper.ts";
 import { entriesOf } from "../helpers/lists.ts";
-import { checkOutputSize } from "../limits.ts";
+import { TextBuilder } from "../limits.ts";
+import { located, log } from "../messages.ts";
 import type { Run } from "../run.ts";
-import { describe, isAbsent, isMap, isTruthy, ownField, textOf } from "../values.ts";
+import { Traced, untraced } from "../traced.ts";
+import { describe, isAbsent, isMap, isScalar, isTruthy, ownField, textOf } from "../values.ts";
 import type { Compilation, RuntimeName, Site } from "./sites.ts";
+import { values } from "./values.ts";
 
 type Options = Handlebars.HelperOptions;
+
+/** A list or an object has a tag, which Handlebars does not see. */
+function bare(value: unknown): unknown {
+  return value instanceof Traced && !isScalar(value.value) ? value.value : value;
+}
+
+/** Handlebars tests and compares contexts itself. Only text that is there needs its trace. */
+function asContext(given: unknown): unknown {
+  const value = untraced(given);
+  return value && typeof value === "string" ? given : value;
+}
 
 /** The helpers that a rewritten template calls. Each takes the index of its site first. */
 export function runtimeHelpers(
@@ -23,78 +38,136 @@ export function runtimeHelpers(
     return site;
   }
 
-  function call({ name, helper }: Site, args: unknown[], named: Named): unknown {
-    try {
-      return helper?.call(args, named, run);
-    } catch (error) {
-      throw error instanceof Held ? error : new Error(`${name}: ${messageOf(error)}`);
+  function stored(hash: Named): Named {
+    for (const name in hash) {
+      run.requireSet(hash[name]);
+      hash[name] = run.tracer.store(hash[name]);
     }
+    return hash;
   }
 
-  function each(context: unknown, index: number, subject: unknown, options: Options): string {
+  function call(site: Site, args: unknown[], named: Named): unknown {
+    const helper = site.helper as Helper;
+    const compute = (given: unknown[]) => {
+      try {
+        return helper.call(given, named, run);
+      } catch (error) {
+        throw error instanceof Held || error instanceof Typo
+          ? error
+          : new Error(`${site.name}: ${messageOf(error)}`);
+      }
+    };
+    return bare(run.call(args, helper, compute, values));
+  }
+
+  function each(context: unknown, index: number, given: unknown, options: Options): string {
     enter(index);
+    run.requireSet(given);
+    const subject = untraced(given);
     if (!isAbsent(subject) && !Array.isArray(subject) && !isMap(subject)) {
       throw new Error(`#each takes a list or an object, got ${describe(subject)}`);
     }
-    const entries = Array.isArray(subject) ? [...subject.entries()] : entriesOf(subject);
-    if (entries.length === 0) return options.inverse(context);
+    const entries = Array.isArray(subject) ? undefined : entriesOf(subject, run);
+    const items = entries?.map(([, item]) => item) ?? (subject as unknown[]);
+    if (items.length === 0) return options.inverse(context);
+    const holder = values.holderOf(subject);
+    const read = (value: unknown) =>
+      typeof value === "string" ? asContext(run.tracer.read(value, holder)) : value;
     const data = Handlebars.createFrame(options.data);
-    let output = "";
-    entries.forEach(([key, item], turn) => {
-      Object.assign(data, { key, index: turn, first: turn === 0, last: turn === entries.length - 1 });
-      output += run.turn(() => options.fn(item, { data, blockParams: [item, key] })) ?? "";
+    const output = new TextBuilder();
+    items.forEach((value, turn) => {
+      const [item, key] = [read(value), read(entries?.[turn]?.[0] ?? turn)];
+      Object.assign(data, { key, index: turn, first: turn === 0, last: turn === items.length - 1 });
+      const text = run.turn(() => options.fn(item, { data, blockParams: [item, key] })) ?? "";
       enter(index);
       run.step();
-      checkOutputSize(output.length);
+      output.write(text);
     });
-    return output;
+    return output.toString();
   }
 
-  const escaper = (site: Site) => (site.escaped ? Handlebars.escapeExpression : undefined);
-
   return {
-    $path(index: number, start: unknown) {
+    $path(index: number, context: unknown) {
       const site = enter(index);
       const { lookup = { parts: [], original: "" } } = site;
       const [first] = lookup.parts;
-      if (first === undefined || hasField(start, first)) return follow(start, lookup);
+      if (first === undefined) return context;
+      const start = untraced(context);
+      if (hasField(start, first)) return follow(start, lookup, run);
       if (site.helper) return call(site, [], {});
-      if (site.optional) return undefined;
+      if (site.optional && !resemblesField(start, first)) return undefined;
       if (start === undefined && lookup.original.startsWith("../")) {
-        throw new Error(`${lookup.original} goes above the outermost context`);
+        throw new Typo(`${lookup.original} goes above the outermost context`);
       }
       if (site.bare && start !== root && meansRoot(root, lookup.parts)) {
-        throw new Error(
-          `unknown name "${first}" inside this block; did you mean "@root.${lookup.original}"?`,
-        );
+        throw new Typo(`unknown name "${first}" inside this block; did you mean "@root.${lookup.original}"?`);
       }
-      return follow(start, lookup);
+      return follow(start, lookup, run);
     },
     $call(index: number, ...args: unknown[]) {
       const site = enter(index);
       const { hash } = args.pop() as Options;
-      const result = call(site, args, hash);
-      return site.printsData ? run.printData(args[0], textOf(result), escaper(site)) : result;
+      const result = call(site, args, stored(hash));
+      if (!site.printsData || !run.rendersData) return result;
+      run.requireSet(result);
+      return run.print(untraced(args[0]), textOf(untraced(result)));
     },
-    $print: (index: number, value: unknown) => run.print(value, escaper(enter(index))),
+    $print(index: number, given: unknown) {
+      const { escaped, printsData } = enter(index);
+      run.requireSet(given);
+      const value = untraced(given);
+      if (printsData && run.rendersData) return value;
+      const text = textOf(value);
+      if (!escaped) return run.print(value, text);
+      return run.print(
+        value,
+        text === value ? (given as string | Traced<string>) : text,
+        Handlebars.escapeExpression,
+      );
+    },
+    $test(_: number, given: unknown, { hash }: Options) {
+      const value = untraced(given);
+      return isTruthy(value) || (value === 0 && isTruthy(untraced(hash.includeZero)));
+    },
+    $context: (_: number, value: unknown) => asContext(value),
+    $numeral: (index: number) => enter(index).numeral,
     $each(this: unknown, index: number, subject: unknown, options: Options) {
       return each(this, index, subject, options);
     },
-    $section(this: unknown, index: number, value: unknown, options: Options) {
+    $section(this: unknown, index: number, given: unknown, options: Options) {
+      const value = asContext(given);
       if (Array.isArray(value)) return each(this, index, value, options);
-      if (!isTruthy(value)) return options.inverse(this);
+      if (!isTruthy(untraced(value))) return options.inverse(this);
       return options.fn(value === true ? this : value, { data: options.data, blockParams: [value] });
+    },
+    $logging(this: unknown, _: number, options: Options) {
+      if (!run.inputs.onLog) return "";
+      // A plan must say what a pass without the log does.
+      const { secret, volatile } = run;
+      try {
+        options.fn(this);
+      } catch (error) {
+        run.logged.push(located(error, run).message);
+      }
+      Object.assign(run, { secret, volatile, inHand: undefined });
+      return "";
+    },
+    $log(index: number, ...args: unknown[]) {
+      log(run, args.slice(0, -1), enter(index).literals ?? [], values);
+      return "";
     },
     $raw(this: unknown, _: number, options: Options) {
       return options.fn(this);
     },
     $scope(index: number, context: unknown, { hash }: Options) {
       enter(index);
-      return Object.keys(hash).length > 0 ? extended(context, hash) : context;
+      run.requireSet(context);
+      return Object.keys(hash).length > 0 ? extended(untraced(context), stored(hash)) : asContext(context);
     },
     $partial(index: number, value: unknown) {
       enter(index);
-      const name = textOf(value);
+      run.requireSet(value);
+      const name = textOf(untraced(value));
       if (!partialNames.has(name)) throw new Error(unknownPartial(name, partialNames));
       return name;
     },

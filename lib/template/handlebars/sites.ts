@@ -1,3 +1,4 @@
+import type { Numeral } from "../../numeral.ts";
 import type { Lookup } from "../fields.ts";
 import type { Helper } from "../helpers/helper.ts";
 
@@ -13,8 +14,12 @@ export interface Site {
   helper?: Helper;
   /** Markup in the value is escaped: two braces, not three. */
   escaped?: boolean;
-  /** The call's result is written out as serialised data. */
+  /** In a records template, the call's result stands for its argument, and the mustache prints that as it is. */
   printsData?: boolean;
+  /** Of `log`: which arguments are spelled out. */
+  literals?: boolean[];
+  /** Of a literal number: all its digits. */
+  numeral?: Numeral;
 }
 
 /** What the rewritten files of one template share. */
@@ -32,6 +37,11 @@ export const runtimeNames = [
   "$print",
   "$each",
   "$section",
+  "$test",
+  "$context",
+  "$numeral",
+  "$logging",
+  "$log",
   "$raw",
   "$scope",
   "$partial",

@@ -32,6 +32,7 @@ export type SubExpression = Call & { type: "SubExpression" };
 export type Expression = Path | Literal | SubExpression;
 
 export interface Body {
+  type: "Program";
   body: Statement[];
   blockParams?: string[];
 }
@@ -44,8 +45,9 @@ export type PartialCall = Arguments & {
   name: Expression;
   program?: Body;
 };
-export type Statement =
-  Mustache | Block | Decorator | PartialCall | { type: "ContentStatement" | "CommentStatement" };
+/** One that `runs` a block is a comment only in that a line with nothing else on it disappears. */
+export type Comment = { type: "CommentStatement"; runs?: Block };
+export type Statement = Mustache | Block | Decorator | PartialCall | { type: "ContentStatement" } | Comment;
 
 export function pathNode({ loc }: Located, parts: string[], depth = 0, data = false): Path {
   return { type: "PathExpression", data, depth, parts, original: parts[0] ?? "this", loc };

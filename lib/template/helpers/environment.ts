@@ -1,5 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { parseDuration } from "../../config/duration.ts";
+import { Numeral } from "../../numeral.ts";
 import { describe, numberOf, textOf } from "../values.ts";
 import { type Helper, type Helpers, pure } from "./helper.ts";
 
@@ -18,7 +19,13 @@ const isoTime = /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/;
 
 function dateOf(value: unknown): Date {
   const text = textOf(value);
-  const date = new Date(typeof value === "number" ? value * 1000 : isoTime.test(text) ? text : Number.NaN);
+  const date = new Date(
+    typeof value === "number" || value instanceof Numeral
+      ? Number(value) * 1000
+      : isoTime.test(text)
+        ? text
+        : Number.NaN,
+  );
   if (Number.isNaN(date.getTime())) {
     throw new Error(`expected a time such as 2030-01-02T03:04:05Z, got ${describe(value)}`);
   }
@@ -44,7 +51,7 @@ function addTime(time: unknown, duration: unknown): string {
 }
 
 export const environmentHelpers: Helpers = {
-  env: { arity: [1, 1], call: ([name], _, run) => run.env(textOf(name)) },
+  env: { arity: [1, 1], call: ([name], _, run) => run.env(textOf(name), undefined) },
   now: volatile(0, () => new Date().toISOString()),
   uuid: volatile(0, () => randomUUID()),
   randomInt: volatile(2, (min, end) => randomInt(numberOf(min), numberOf(end))),

@@ -1,8 +1,9 @@
 import type { Run } from "../run.ts";
+import type { Traits } from "../traced.ts";
 
 export type Named = Record<string, unknown>;
 
-export interface Helper {
+export interface Helper extends Traits {
   /** The fewest and the most positional arguments. */
   arity: readonly [number, number];
   named?: readonly string[];

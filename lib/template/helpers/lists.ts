@@ -1,15 +1,16 @@
-import { groupBy } from "../../collections.ts";
-import { closed, fieldReader, isVars } from "../fields.ts";
-import { limits } from "../limits.ts";
+import { compareText, groupBy } from "../../collections.ts";
+import { toExactJson } from "../../numeral.ts";
+import { closed, fieldReader, holderOfPart, partOf } from "../fields.ts";
+import { checkListSize, limits, TextBuilder } from "../limits.ts";
+import type { Run } from "../run.ts";
 import {
+  checkData,
   isAbsent,
   isMap,
   isTruthy,
   listOf,
   mapOf,
   numberOf,
-  ownField,
-  sortedEntries,
   textOf,
   wholeNumberOf,
 } from "../values.ts";
@@ -17,13 +18,20 @@ import { type Helper, type Helpers, many, pure } from "./helper.ts";
 import { compare, equal } from "./logic.ts";
 
 /** Vars keep the order in which they were written; a cluster's maps have none of their own. */
-export function entriesOf(value: unknown): [string, unknown][] {
-  const map = mapOf(value);
-  return isVars(map) ? Object.entries(map) : sortedEntries(map);
+function keysOf(value: unknown): string[] {
+  const keys = Object.keys(mapOf(value));
+  return holderOfPart(value) === "vars" ? keys : keys.sort(compareText);
+}
+
+export function entriesOf(value: unknown, run: Run): [string, unknown][] {
+  return keysOf(value).map((key) => [key, partOf(value, key, run)]);
 }
 
 function byField(compute: (items: readonly unknown[], read: (item: unknown) => unknown) => unknown): Helper {
-  return pure(2, 2, (list, path) => compute(listOf(list), fieldReader(textOf(path))));
+  return {
+    arity: [2, 2],
+    call: ([list, path], _, run) => compute(listOf(list), fieldReader(textOf(path), run)),
+  };
 }
 
 function sortBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): Item[] {
@@ -32,15 +40,18 @@ function sortBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): I
 }
 
 function uniqueBy(items: readonly unknown[], keyOf: (item: unknown) => unknown): unknown[] {
-  return [...groupBy(items, (item) => JSON.stringify(keyOf(item))).values()].map(([first]) => first);
+  return [...groupBy(items, (item) => toExactJson(checkData(keyOf(item)))).values()].map(([first]) => first);
 }
 
 function filter(keep: boolean): Helper {
-  return pure(2, 3, (list, path, ...wanted) => {
-    const read = fieldReader(textOf(path), true);
-    const holds = (value: unknown) => (wanted.length > 0 ? equal(value, wanted[0]) : isTruthy(value));
-    return listOf(list).filter((item) => holds(read(item)) === keep);
-  });
+  return {
+    arity: [2, 3],
+    call([list, path, ...wanted], _, run) {
+      const read = fieldReader(textOf(path), run, true);
+      const holds = (value: unknown) => (wanted.length > 0 ? equal(value, wanted[0]) : isTruthy(value));
+      return listOf(list).filter((item) => holds(read(item)) === keep);
+    },
+  };
 }
 
 function range(...bounds: unknown[]): number[] {
@@ -71,22 +82,42 @@ function dict(...pairs: unknown[]): object {
 
 const present = (items: readonly unknown[]) => items.filter((item) => !isAbsent(item));
 
+function flatten(...lists: unknown[]): unknown[] {
+  const sizeOf = (items: unknown[]) =>
+    items.reduce((sum: number, item) => sum + (Array.isArray(item) ? item.length : 1), 0);
+  checkListSize(sizeOf(lists));
+  checkListSize(sizeOf(lists.flat()));
+  return present(lists.flat(2));
+}
+
+function join(list: unknown, separator: unknown = ","): string {
+  const text = new TextBuilder();
+  for (const [at, item] of present(listOf(list)).entries()) {
+    if (at > 0) text.write(textOf(separator));
+    text.write(textOf(item));
+  }
+  return text.toString();
+}
+
 export const listHelpers: Helpers = {
   array: pure(0, many, (...items) => items),
   dict: pure(2, many, dict),
   range: pure(1, 2, range),
   length: pure(1, 1, length),
   contains: pure(2, 2, contains),
-  lookup: pure(2, 2, (subject, key) => ownField(subject, textOf(key))),
-  keys: pure(1, 1, (map) => entriesOf(map).map(([key]) => key)),
-  values: pure(1, 1, (map) => entriesOf(map).map(([, value]) => value)),
-  first: pure(1, 1, (list) => listOf(list)[0]),
-  last: pure(1, 1, (list) => listOf(list).at(-1)),
+  lookup: {
+    arity: [2, 2],
+    tracing: "selects",
+    call: ([subject, key], _, run) => partOf(subject, textOf(key), run),
+  },
+  keys: pure(1, 1, keysOf),
+  values: { arity: [1, 1], call: ([map], _, run) => entriesOf(map, run).map(([, value]) => value) },
+  first: { ...pure(1, 1, (list) => listOf(list)[0]), tracing: "selects" },
+  last: { ...pure(1, 1, (list) => listOf(list).at(-1)), tracing: "selects" },
   slice: pure(2, 3, (list, ...bounds) => listOf(list).slice(...bounds.map(numberOf))),
   reverse: pure(1, 1, (list) => listOf(list).toReversed()),
-  flatten: pure(1, many, (...lists) => present(lists.flat(2))),
-  join: pure(1, 2, (list, separator = ",") => present(listOf(list)).map(textOf).join(textOf(separator))),
-  sum: pure(1, 1, (list) => listOf(list).reduce((total: number, item) => total + numberOf(item), 0)),
+  flatten: pure(1, many, flatten),
+  join: pure(1, 2, join),
   sort: pure(1, 1, (list) => listOf(list).toSorted(compare)),
   sortBy: byField(sortBy),
   unique: pure(1, 1, (list) => uniqueBy(listOf(list), (item) => item)),

@@ -4,10 +4,10 @@ import type { KubeObject } from "../../cluster/types.ts";
 import { compareText } from "../../collections.ts";
 import { suggest } from "../../config/nearest.ts";
 import { compareIps } from "../../ip.ts";
-import { closed } from "../fields.ts";
+import { closed, follow, hasField } from "../fields.ts";
 import { type Run, requireMin } from "../run.ts";
 import { describe, isAbsent, isKubeObject, listOf, mapOf, ownField, textOf } from "../values.ts";
-import { type Helpers, type Named, pure } from "./helper.ts";
+import { type Helper, type Helpers, type Named, pure } from "./helper.ts";
 import { minOption, readinessOf, textOption } from "./queries.ts";
 
 function objectOf(value: unknown, kind?: string): KubeObject {
@@ -17,11 +17,15 @@ function objectOf(value: unknown, kind?: string): KubeObject {
 }
 
 /** A pool's node has its labels at the top, an API object under `metadata`. */
-function metadataEntry(field: "labels" | "annotations") {
-  return pure(2, 2, (object, key) => {
-    const holder = ownField(mapOf(object), "metadata") ?? object;
-    return ownField(ownField(holder, field), textOf(key));
-  });
+function metadataEntry(field: "labels" | "annotations"): Helper {
+  return {
+    arity: [2, 2],
+    tracing: "selects",
+    call([object, key], _, run) {
+      const parts = hasField(mapOf(object), "metadata") ? ["metadata", field] : [field];
+      return ownField(follow(object, { parts, original: field }, run, false), textOf(key));
+    },
+  };
 }
 
 function addressesOf(node: unknown, type: unknown = "external"): readonly string[] {
@@ -88,7 +92,7 @@ export const objectHelpers: Helpers = {
   label: metadataEntry("labels"),
   annotation: metadataEntry("annotations"),
   isReady: pure(1, 1, (object) => !isAbsent(object) && readinessOf(objectOf(object))),
-  nodeAddress: pure(1, 2, (node, type) => addressesOf(node, type)[0]),
+  nodeAddress: { ...pure(1, 2, (node, type) => addressesOf(node, type)[0]), tracing: "selects" },
   nodeAddresses: pure(1, 2, addressesOf),
-  backends: { arity: [1, 1], named: ["port", "min"], call: backends },
+  backends: { arity: [1, 1], named: ["port", "min"], tracing: "queries", call: backends },
 };

@@ -1,6 +1,7 @@
+import { builtInResources } from "../../cluster/built-in.ts";
 import { isReady } from "../../cluster/nodes.ts";
+import { apiVersionOf } from "../../cluster/resources.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { topLevelFields } from "../api-fields.ts";
 import { type Request, type Run, requireMin } from "../run.ts";
 import { describe, isAbsent, isMap, listOf, mapOf, sortedEntries, textOf, wholeNumberOf } from "../values.ts";
 import type { Helper, Helpers, Named } from "./helper.ts";
@@ -77,9 +78,15 @@ function scopeOf(named: Named): Omit<Request, "resource"> {
   };
 }
 
+const withoutReadiness = new Set(
+  builtInResources
+    .filter(({ kind }) => kind !== "Pod" && kind !== "Node")
+    .map((resource) => `${apiVersionOf(resource)} ${resource.kind}`),
+);
+
 /** A Deployment has no Ready condition, so asking would quietly drop every one. */
 export function readinessOf(object: KubeObject): boolean {
-  if (object.kind !== "Pod" && object.kind !== "Node" && topLevelFields(object)) {
+  if (withoutReadiness.has(`${object.apiVersion} ${object.kind}`)) {
     throw new Error(`a ${object.kind} has no Ready condition; test its status with where or #if`);
   }
   return isReady(object);
@@ -112,7 +119,7 @@ function get([kind, name]: unknown[], named: Named, run: Run): KubeObject | unde
 
 function kindHelper([name, resource]: [string, string]): [string, Helper] {
   const call: Helper["call"] = (args, named, run) => list(resource, args, named, run);
-  return [name, { arity: [0, 1], named: listOptions, call }];
+  return [name, { arity: [0, 1], named: listOptions, tracing: "queries", call }];
 }
 
 export const queryHelpers: Helpers = {
@@ -120,7 +127,8 @@ export const queryHelpers: Helpers = {
   list: {
     arity: [1, 2],
     named: listOptions,
+    tracing: "queries",
     call: ([kind, ...selector], named, run) => list(given(kind, "the kind"), selector, named, run),
   },
-  get: { arity: [2, 2], named: ["namespace", "min", "cluster", "optional"], call: get },
+  get: { arity: [2, 2], named: ["namespace", "min", "cluster", "optional"], tracing: "queries", call: get },
 };

@@ -1,6 +1,8 @@
-import { checkOutputSize, limits } from "../limits.ts";
+import { checkMemory } from "../../memory.ts";
+import { checkListSize, checkOutputSize, limits, replaceWithin } from "../limits.ts";
 import { isAbsent, textOf, wholeNumberOf } from "../values.ts";
 import { type Helper, type Helpers, many, pure } from "./helper.ts";
+import { firstMatch, replaceMatches } from "./patterns.ts";
 
 /** A missing subject stays missing, so that `default` and a query's own check still see it. */
 export function onText(
@@ -11,9 +13,7 @@ export function onText(
   return pure(min, max, (subject, ...rest) => {
     if (isAbsent(subject)) return undefined;
     if (rest.some(isAbsent)) throw new Error("an argument has no value");
-    const result = compute(textOf(subject), ...rest.map(textOf));
-    if (typeof result === "string") checkOutputSize(result.length);
-    return result;
+    return compute(textOf(subject), ...rest.map(textOf));
   });
 }
 
@@ -36,23 +36,23 @@ function indent(text: string, width: string): string {
 
 function split(text: string, separator: string): string[] {
   const parts = text.split(separator, limits.steps + 1);
-  if (parts.length > limits.steps)
-    throw new Error(`the list is over the limit of ${limits.steps} items; build a shorter one`);
+  checkListSize(parts.length);
   return parts;
 }
 
-function replace(text: string, from: string, to: string): string {
-  let length = text.length;
-  return text.replaceAll(from, () => {
-    length += to.length - from.length;
-    checkOutputSize(length);
-    return to;
-  });
+function regexFind(text: string, pattern: string): string | undefined {
+  const match = firstMatch(text, pattern);
+  return match?.[match.length > 1 ? 1 : 0];
 }
 
-function firstMatch(text: string, pattern: string): string | undefined {
-  const match = new RegExp(pattern).exec(text);
-  return match?.[match.length > 1 ? 1 : 0];
+function regexReplace(text: string, pattern: string, to: string): string {
+  // Every match is kept until the last is found.
+  const matchBytes = 500;
+  let matches = 0;
+  return replaceMatches(text, pattern, to, () => {
+    checkOutputSize(++matches * to.length);
+    if (matches % 10_000 === 0) checkMemory(matches * matchBytes);
+  });
 }
 
 export const textHelpers: Helpers = {
@@ -65,21 +65,18 @@ export const textHelpers: Helpers = {
   ),
   startsWith: textTest((text, prefix) => text.startsWith(prefix)),
   endsWith: textTest((text, suffix) => text.endsWith(suffix)),
-  replace: onText(3, 3, replace),
+  replace: onText(3, 3, replaceWithin),
   split: onText(2, 2, (text, separator) => (text === "" ? [] : split(text, separator))),
   concat: pure(1, many, (...parts) => (parts.every(isAbsent) ? undefined : parts.map(textOf).join(""))),
-  truncate: onText(2, 2, (text, length) => [...text].slice(0, widthOf(length)).join("")),
+  truncate: onText(2, 2, (text, length) =>
+    [...text.slice(0, 2 * widthOf(length))].slice(0, widthOf(length)).join(""),
+  ),
   padStart: onText(2, 3, (text, width, fill = " ") => text.padStart(widthOf(width), fill)),
   padEnd: onText(2, 3, (text, width, fill = " ") => text.padEnd(widthOf(width), fill)),
   indent: { ...onText(2, 2, indent), role: "indents" },
   nindent: { ...onText(2, 2, (text, width) => `\n${indent(text, width)}`), role: "indents" },
-  quote: pure(1, 1, (value) => JSON.stringify(textOf(value))),
-  shellQuote: pure(1, 1, (value) => `'${textOf(value).replaceAll("'", "'\\''")}'`),
-  matches: { ...textTest((text, pattern) => new RegExp(pattern).test(text)), pattern: true },
-  regexFind: { ...onText(2, 2, firstMatch), pattern: true },
-  regexReplace: {
-    ...onText(3, 3, (text, pattern, to) => text.replace(new RegExp(pattern, "g"), to)),
-    pattern: true,
-  },
+  matches: { ...textTest((text, pattern) => firstMatch(text, pattern) !== null), pattern: true },
+  regexFind: { ...onText(2, 2, regexFind), pattern: true },
+  regexReplace: { ...onText(3, 3, regexReplace), pattern: true },
   regexEscape: onText(1, 1, (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")),
 };

@@ -11,18 +11,14 @@ vi.mock("handlebars", () => {
 
 async function render(text, files = {}, changes = {}) {
   const template = await loadTemplate({ location: save("t.tmpl", text), ...files });
-  return (await template.renderText(inputs(changes))).result;
+  return (await template.renderFile(inputs(changes))).result.toString();
 }
 
 const snapshot = fileURLToPath(new URL("fixtures/kube-template/cluster.json", import.meta.url));
 const reader = openClusters({ main: { snapshot } }).reader(new AbortController().signal);
 
 test.each(cases)("as kube-template renders $name", async ({ template, output, fails }) => {
-  const rendering = render(
-    template,
-    {},
-    { reader, pool: undefined, vars: {}, allowSecrets: true, env: "any" },
-  );
+  const rendering = render(template, {}, { reader, pool: undefined, vars: {}, allowSecrets: true });
   if (fails) await expect(rendering).rejects.toThrow(/t\.tmpl:\d+:\d+: /);
   else expect(await rendering).toBe(output);
 });
@@ -89,5 +85,7 @@ test.each([
   [true, "<b>&lt;i&gt; &lt;i&gt;</b>"],
   [false, "<b><i> &lt;i&gt;</b>"],
 ])("where the output is markup (%s), values are escaped once", async (isMarkup, expected) => {
-  expect(await render('<b>{{"<i>"}} {{"<i>" | html}}</b>', {}, { escape: isMarkup })).toBe(expected);
+  expect(
+    await render('<b>{{"<i>"}} {{"<i>" | html}}</b>', {}, { syntax: isMarkup ? "markup" : "lines" }),
+  ).toBe(expected);
 });

@@ -74,8 +74,8 @@ it("converts JavaScript data both ways", () => {
 
 // Helm replaces Sprig's fromJson, so these cannot be recorded.
 it("reads any JSON value with fromJson, and gives nil for bad text", () => {
-  expect(encodingFunctions.fromJson.call({}, '["x"]')).toEqual(["x"]);
-  expect(encodingFunctions.fromJson.call({}, "{")).toBeNull();
+  expect(encodingFunctions.fromJson.call({ inputs: {} }, '["x"]')).toEqual(["x"]);
+  expect(encodingFunctions.fromJson.call({ inputs: {} }, "{")).toBeNull();
 });
 
 it("refuses a range over the limit", () => {

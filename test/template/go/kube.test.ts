@@ -65,7 +65,7 @@ test.each([
     "a a web Ingress 0",
   ],
   [inIngress("{{range .Spec.TLS}}{{.SecretName}}{{end}} {{toJson .spec.rules}}"), 's [{"host":"h"}]'],
-  [inIngress('{{hasKey .metadata.labels "App"}} {{.constructor}}'), "false <no value>"],
+  [inIngress('{{hasKey .metadata.labels "App"}} {{.metadata.labels.constructor}}'), "false <no value>"],
 ])("%s", async (template, output) => {
   expect(await render(template)).toBe(output);
 });

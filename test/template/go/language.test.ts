@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Typo } from "../../../lib/template/faults.ts";
 import { builtins } from "../../../lib/template/go/builtins.ts";
 import { parse } from "../../../lib/template/go/parse.ts";
 import { Scope } from "../../../lib/template/go/scope.ts";
 import { compileBlock } from "../../../lib/template/go/statements.ts";
 import { GoMap, Pointer, Struct, sliceOf } from "../../../lib/template/go/values.ts";
+import { TextBuilder } from "../../../lib/template/limits.ts";
 import { Run } from "../../../lib/template/run.ts";
 import { inputs } from "../render.ts";
 import cases from "./fixtures/language/cases.json";
@@ -55,9 +57,17 @@ function render(text, delimiters = ["{{", "}}"]) {
   for (const [name, body] of parse({ location: "t", text }, delimiters, functions)) {
     templates.set(name, compileBlock(body, { functions, templates, scope: new Scope() }));
   }
-  const output = { text: "" };
-  templates.get("t")({ run: new Run(inputs(), new Map(), "t"), variables: [dot], output, depth: 0 }, dot);
-  return output.text;
+  const output = new TextBuilder();
+  templates.get("t")(
+    {
+      run: new Run(inputs({ syntax: "none", dropIn: true }), new Map(), "t"),
+      variables: [dot],
+      output,
+      depth: 0,
+    },
+    dot,
+  );
+  return output.toString();
 }
 
 /** A TypeError or the like would be a fault of ours, not of the template. */
@@ -66,7 +76,8 @@ function outcome(text, delimiters) {
     return { output: render(text, delimiters) };
   } catch (error) {
     const crashed =
-      error.constructor !== Error || /Cannot (read|convert|mix)|is not a func/.test(error.message);
+      ![Error, Typo].includes(error.constructor) ||
+      /Cannot (read|convert|mix)|is not a func/.test(error.message);
     return crashed ? { crash: String(error) } : { fails: true };
   }
 }

@@ -13,5 +13,6 @@ export const recorded: [string, { template: string; output?: string; fails?: tru
 
 export async function renderGo(text: string, changes: Parameters<typeof inputs>[0] = {}) {
   const template = await loadTemplate({ location: save("t.tmpl", text), engine: "go" });
-  return template.renderText(inputs({ pool: undefined, ...changes }));
+  const rendered = await template.renderFile(inputs({ pool: undefined, ...changes }));
+  return { ...rendered, result: rendered.result.toString() };
 }

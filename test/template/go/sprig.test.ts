@@ -53,14 +53,13 @@ test("fail gives its message", async () => {
 
 test("env and expandenv obey the allow-list", async () => {
   vi.stubEnv("ZONE", "west");
-  const text = `{{env "ZONE"}} {{expandenv "$ZONE.\${ZONE}x [$KUBECAST_UNSET] $ZONE $ \${"}}`;
-  expect((await renderGo(text, { env: ["ZONE", "KUBECAST_UNSET"] })).result).toBe(
-    "west west.westx [] west $ ",
-  );
+  vi.stubEnv("EMPTY", "");
+  const text = `{{env "ZONE"}} {{expandenv "$ZONE.\${ZONE}x [$EMPTY] $ZONE $ \${"}}`;
+  expect((await renderGo(text, { env: ["ZONE", "EMPTY"] })).result).toBe("west west.westx [] west $ ");
   for (const call of ['env "ZONE"', 'expandenv "$ZONE"']) {
     await expect(renderGo(`{{${call}}}`)).rejects.toThrow("not listed under env");
   }
-  await expect(renderGo('{{expandenv "$AWS_SECRET_ACCESS_KEY"}}', { env: "any" })).rejects.toThrow(
+  await expect(renderGo('{{expandenv "$AWS_SECRET_ACCESS_KEY"}}', { dropIn: true })).rejects.toThrow(
     "AWS credential",
   );
 });

@@ -1,7 +1,9 @@
 import type { Pool, PoolNode } from "../../../cluster/types.ts";
 import type { Run } from "../../run.ts";
+import { Traced } from "../../traced.ts";
 import { fromJs } from "../json.ts";
 import { GoTime } from "../time.ts";
+import type { Result } from "../values.ts";
 import { GoMap, Struct, sliceOf, type Value } from "../values.ts";
 import { wrap } from "./objects.ts";
 import { typeNamed } from "./types.ts";
@@ -41,6 +43,12 @@ class View<Source> extends Struct {
   }
 }
 
+/** A template's context. */
+export class Dot extends View<void> {
+  /** Nil without a pool and vars, as in kube-template. */
+  static readonly empty = new Traced(undefined, undefined);
+}
+
 const strings = (items: string[]) => sliceOf("[]string", [...items]);
 
 const nodeFields: Readers<PoolNode> = new Map<string, (node: PoolNode) => Value>([
@@ -54,12 +62,13 @@ const nodeFields: Readers<PoolNode> = new Map<string, (node: PoolNode) => Value>
 ]);
 
 function nodesOf(pool: Pool): Value {
-  const nodes = pool.nodes.map((node) => new View("main.NodeInfo", nodeFields, node));
+  const nodes = pool.nodes.map((node) =>
+    Object.assign(new View("main.NodeInfo", nodeFields, node), { origin: node }),
+  );
   return sliceOf("[]main.NodeInfo", nodes);
 }
 
-/** Nil without a pool and vars, as in kube-template. */
-export function rootDot({ inputs }: Run): Value {
+export function rootDot({ inputs }: Run): Result {
   const { pool, vars } = inputs;
   const readers: Readers<void> = new Map();
   if (pool) {
@@ -70,5 +79,5 @@ export function rootDot({ inputs }: Run): Value {
     readers.set("Timestamp", () => GoTime.fromDate(inputs.timestamp, "Local"));
   }
   if (Object.keys(vars).length > 0) readers.set("Vars", () => fromJs(vars, { integers: true }));
-  return readers.size > 0 ? new View("main.TemplateData", readers, undefined) : undefined;
+  return readers.size > 0 ? new Dot("main.TemplateData", readers, undefined) : Dot.empty;
 }

@@ -1,3 +1,5 @@
+import { integerOf } from "../../../numeral.ts";
+import { mapData } from "../../values.ts";
 import { type GoFunction, GoMap, Pointer, Struct, sliceOf, type Value } from "../values.ts";
 import { FieldsV1 } from "./fields-v1.ts";
 import { BareIntOrString, IntOrString } from "./int-or-string.ts";
@@ -20,7 +22,7 @@ function leaf(base: string, data: unknown): Value {
       return data === true;
     case "int32":
     case "int64":
-      return BigInt((data ?? 0) as number);
+      return integerOf(data) ?? BigInt((data ?? 0) as number);
     case "[]uint8":
       return Buffer.from(String(data ?? ""), "base64");
     case "resource.Quantity":
@@ -115,6 +117,22 @@ class ApiStruct extends Struct {
       const value = this.field(name);
       return [name, value instanceof IntOrString ? new BareIntOrString(value.value) : value];
     });
+  }
+
+  override names(): string[] {
+    return [...this.#type.paths.keys()];
+  }
+
+  override newerField(name: string): unknown {
+    return Object.entries(this.#data).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+  }
+
+  override mapText(change: (text: string) => string): Struct {
+    // A time must still parse, and has no harm in it.
+    const changed = mapData(this.#data, (text) =>
+      /^\d{4}-[\d-]+T[\d:.]+Z$/.test(text) ? text : change(text),
+    );
+    return new ApiStruct(this.#type, changed as Json);
   }
 
   method(name: string): GoFunction | undefined {

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../../cluster/types.ts";
+import { typeOfKind } from "../../api-types.ts";
 import type { Run } from "../../run.ts";
-import { type Functions, type GoFunction, sliceOf, type Value } from "../values.ts";
+import { type Functions, type GoFunction, type Struct, sliceOf, type Value } from "../values.ts";
 import { wrap } from "./objects.ts";
 import { typeNamed } from "./types.ts";
 import { UntypedObject } from "./untyped.ts";
@@ -48,21 +49,23 @@ function kindFunction(kind: string): [string, GoFunction] {
   const convert = oncePerRun((items) => {
     const type = typeNamed(`v1.${kind}`);
     // Go's client leaves these two empty in the items of a list.
-    const structs = items.map((item) => wrap(type, { ...item, kind: "", apiVersion: "" }));
+    const structs = items.map((item) =>
+      Object.assign(wrap(type, { ...item, kind: "", apiVersion: "" }) as Struct, { origin: item }),
+    );
     return sliceOf(`[]${type.name}`, structs);
   });
   const call = (run: Run, ...args: string[]) => {
     checkCount(args, clusterKinds.includes(kind) ? 1 : 2);
     return convert(run, query(run, resource, ...args));
   };
-  return [resource, { parameters: [], rest: "string", call }];
+  return [resource, { parameters: [], rest: "string", tracing: "queries", call }];
 }
 
 const convertAnyKind = oncePerRun((items) =>
   items.map((item) =>
     item.apiVersion === "v1" && coreKinds.includes(item.kind)
-      ? wrap(typeNamed(`v1.${item.kind}`), item)
-      : new UntypedObject(item),
+      ? Object.assign(wrap(typeNamed(`v1.${item.kind}`), item) as Struct, { origin: item })
+      : new UntypedObject(item, typeOfKind(item), item),
   ),
 );
 
@@ -71,6 +74,7 @@ export const queryFunctions: Functions = {
   resources: {
     parameters: ["string"],
     rest: "string",
+    tracing: "queries",
     call(run: Run, resource: string, ...args: string[]) {
       checkCount([resource, ...args], 3);
       if (resource === "")

@@ -1,19 +1,36 @@
+import { type ApiType, anything, typeInside } from "../../api-types.ts";
+import { isMap } from "../../values.ts";
 import { fromJs } from "../json.ts";
 import { GoMap, type Struct, type Value } from "../values.ts";
+import { checkDepth } from "../walk.ts";
 import { wrap } from "./objects.ts";
 import { typeNamed } from "./types.ts";
 
 type Json = Record<string, unknown>;
+type Convert = (data: unknown, type: ApiType, depth: number) => Value;
 
-function underGoName(data: unknown): Value {
-  if (Array.isArray(data)) return data.map(underGoName);
-  if (typeof data === "object" && data !== null) return new UntypedObject(data as Json, underGoName);
-  return underJsonKey(data);
+const inside = (type: ApiType, name: string): ApiType => typeInside(type, name) ?? anything;
+
+function converting(map: (data: Json, type: ApiType, depth: number) => GoMap): Convert {
+  return function convert(data, type, depth): Value {
+    checkDepth(depth);
+    if (Array.isArray(data)) return data.map((item) => convert(item, inside(type, "0"), depth + 1));
+    return isMap(data) ? map(data, type, depth) : fromJs(data, { integers: true });
+  };
 }
 
-function underJsonKey(data: unknown): Value {
-  return fromJs(data, { integers: true });
+function fill(map: GoMap, data: Json, type: ApiType, depth: number, convert: Convert): GoMap {
+  map.apiType = type;
+  for (const key of Object.keys(data)) map.set(key, convert(data[key], inside(type, key), depth + 1));
+  return map;
 }
+
+const underJsonKey: Convert = converting((data, type, depth) =>
+  fill(new GoMap(), data, type, depth, underJsonKey),
+);
+const aliased: Convert = converting((data, type) => new UntypedObject(data, type, undefined, aliased));
+
+export const underGoName = (data: unknown, type = anything): Value => aliased(data, type, 0);
 
 /**
  * An object of a kind that has no Go type here: a map of its JSON, which also answers to Go's names
@@ -23,10 +40,11 @@ export class UntypedObject extends GoMap {
   readonly #data: Json;
   #aliases: Map<string, Value> | undefined;
 
-  constructor(data: Json, convert = underJsonKey) {
+  constructor(data: Json, type: ApiType, origin?: object, convert = underJsonKey) {
     super();
     this.#data = data;
-    for (const key of Object.keys(data)) this.set(key, convert(data[key]));
+    this.origin = origin;
+    fill(this, data, type, 0, convert);
   }
 
   override get(name: string): Value {
@@ -51,6 +69,8 @@ export class UntypedObject extends GoMap {
       if (value !== undefined) return value;
     }
     const key = Object.keys(this.#data).find((own) => own.toLowerCase() === name.toLowerCase());
-    return key === undefined ? undefined : underGoName(this.#data[key]);
+    return key === undefined
+      ? undefined
+      : underGoName(this.#data[key], inside(this.apiType ?? anything, key));
   }
 }

@@ -1,4 +1,6 @@
+import { textOfBytes } from "../../bytes.ts";
 import { formatValue } from "../format.ts";
+import { plainNumber } from "../typed-number.ts";
 import { type Functions, Pointer, Struct, sliceOf, type Value } from "../values.ts";
 
 const fits = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
@@ -10,7 +12,7 @@ export function truncate(value: number): bigint {
 }
 
 function indirect(value: Value): Value {
-  return value instanceof Pointer ? value.target : value;
+  return plainNumber(value instanceof Pointer ? value.target : value);
 }
 
 /** An integer literal of Go's, which may end in `.0`. */
@@ -57,7 +59,7 @@ export function toFloat64(given: Value): number {
 
 /** Sprig's `toString`. */
 export function toText(value: Value): string {
-  return value instanceof Uint8Array ? Buffer.from(value).toString() : formatValue(value);
+  return value instanceof Uint8Array ? textOfBytes(value) : formatValue(value);
 }
 
 /** Sprig's `toStrings`, which drops nils. */

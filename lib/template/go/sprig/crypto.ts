@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import { bytesOfText, textOfBytes } from "../../bytes.ts";
 import { checkOutputSize } from "../../limits.ts";
 import type { Functions } from "../values.ts";
 import { volatile } from "./random.ts";
@@ -7,14 +8,14 @@ import { pure } from "./signature.ts";
 const blockSize = 16;
 
 /** Sprig derives no key: it cuts or pads the password. */
-const keyOf = (password: string) => Buffer.concat([Buffer.from(password)], 32);
+const keyOf = (password: string) => Buffer.concat([bytesOfText(password)], 32);
 
 function encrypt(password: string, text: string): string {
   if (text === "") return "";
   checkOutputSize((text.length * 4) / 3);
   const iv = randomBytes(blockSize);
   const cipher = createCipheriv("aes-256-cbc", keyOf(password), iv);
-  return Buffer.concat([iv, cipher.update(text), cipher.final()]).toString("base64");
+  return Buffer.concat([iv, cipher.update(bytesOfText(text)), cipher.final()]).toString("base64");
 }
 
 function decrypt(password: string, encoded: string): string {
@@ -22,7 +23,7 @@ function decrypt(password: string, encoded: string): string {
   const bytes = Buffer.from(encoded, "base64");
   try {
     const cipher = createDecipheriv("aes-256-cbc", keyOf(password), bytes.subarray(0, blockSize));
-    return Buffer.concat([cipher.update(bytes.subarray(blockSize)), cipher.final()]).toString();
+    return textOfBytes(Buffer.concat([cipher.update(bytes.subarray(blockSize)), cipher.final()]));
   } catch {
     throw new Error("the password is wrong, or the text did not come from encryptAES");
   }

@@ -1,10 +1,10 @@
+import { checkListSize } from "../../limits.ts";
 import type { Run } from "../../run.ts";
 import { typeName } from "../format.ts";
 import { isTrue } from "../truth.ts";
 import { type Functions, type GoFunction, GoMap, sliceOf, type Value } from "../values.ts";
 import { checkDepth, compareText, sortedEntries } from "../walk.ts";
 import { toText } from "./conversion.ts";
-import { checkListSize } from "./items.ts";
 import { isNil, pure, withMust } from "./signature.ts";
 
 function dict(...pairs: Value[]): GoMap {

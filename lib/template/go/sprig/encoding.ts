@@ -1,9 +1,13 @@
 import { createHash } from "node:crypto";
-import { checkOutputSize } from "../../limits.ts";
+import { parseExactJson } from "../../../numeral.ts";
+import { bytesOfText, textOfBytes } from "../../bytes.ts";
+import { checkParsedSize } from "../../limits.ts";
+import type { Run } from "../../run.ts";
 import { fromJs, type JsonOptions, toJsonText, UnsupportedValue } from "../json.ts";
 import type { Functions, GoFunction, Value } from "../values.ts";
 import { toYamlText } from "../yaml.ts";
 import { orElse } from "./conversion.ts";
+import { pure } from "./signature.ts";
 
 interface Alphabet {
   name: string;
@@ -36,7 +40,7 @@ function regroup(numbers: Uint8Array, from: number, to: number): Buffer {
 }
 
 function encodeBase32(text: string): string {
-  const letters = regroup(Buffer.from(text), 8, 5).map((number) => base32.letters.charCodeAt(number));
+  const letters = regroup(bytesOfText(text), 8, 5).map((number) => base32.letters.charCodeAt(number));
   return letters.toString().padEnd(Math.ceil(letters.length / 8) * 8, "=");
 }
 
@@ -56,42 +60,45 @@ function decode(given: string, alphabet: Alphabet): string {
   const text = given.replace(/[\r\n]/g, "");
   const fault = firstFault(text, alphabet);
   if (fault !== undefined) return `illegal ${alphabet.name} data at input byte ${fault}`;
-  if (alphabet === base64) return Buffer.from(text, "base64").toString();
+  if (alphabet === base64) return textOfBytes(Buffer.from(text, "base64"));
   const numbers = Buffer.from(text.replaceAll("=", "")).map((code) =>
     base32.letters.indexOf(String.fromCharCode(code)),
   );
-  return regroup(numbers, 5, 8).toString("utf8", 0, Math.floor((numbers.length * 5) / 8));
+  return textOfBytes(regroup(numbers, 5, 8).subarray(0, Math.floor((numbers.length * 5) / 8)));
 }
 
 function adler32(text: string): string {
   let [low, high] = [1, 0];
-  for (const byte of Buffer.from(text)) {
+  for (const byte of bytesOfText(text)) {
     low = (low + byte) % 65_521;
     high = (high + low) % 65_521;
   }
   return String(high * 65_536 + low);
 }
 
-/** The parser's own message would quote the text, which may be a Secret's. */
-function parseJson(text: string): Value {
-  const data: unknown = orElse(() => JSON.parse(text), undefined);
-  if (data === undefined) throw new Error("the text is not valid JSON");
-  return fromJs(data);
-}
-
-function ofText(compute: (text: string) => Value): GoFunction {
+/** Go rounds a long number to a float. Only a drop-in does the same. */
+function fromJson(lenient: boolean): GoFunction {
   return {
     parameters: ["string"],
-    call(_run, text: string) {
-      const result = compute(text);
-      if (typeof result === "string") checkOutputSize(result.length);
-      return result;
+    call(run: Run, text: string) {
+      checkParsedSize(text);
+      const data: unknown = orElse(
+        () => (run.inputs.dropIn ? JSON.parse(text) : parseExactJson(text)),
+        undefined,
+      );
+      // The parser's own message would quote the text, which may be a Secret's.
+      if (data === undefined && !lenient) throw new Error("the text is not valid JSON");
+      return fromJs(data);
     },
   };
 }
 
+function ofText(compute: (text: string) => Value): GoFunction {
+  return pure(["string"], compute);
+}
+
 function hash(algorithm: string): GoFunction {
-  return ofText((text) => createHash(algorithm).update(text).digest("hex"));
+  return ofText((text) => createHash(algorithm).update(bytesOfText(text)).digest("hex"));
 }
 
 /** A lenient function hides only what Go's does, never a limit. */
@@ -120,10 +127,10 @@ export const encodingFunctions: Functions = {
   mustToPrettyJson: json({ indent: "  " }),
   toRawJson: json({ escapeHtml: false }),
   mustToRawJson: json({ escapeHtml: false }),
-  fromJson: ofText((text) => fromJs(orElse(() => JSON.parse(text), null))),
-  mustFromJson: ofText(parseJson),
+  fromJson: fromJson(true),
+  mustFromJson: fromJson(false),
   toYaml: serialiser(toYamlText, true),
-  b64enc: ofText((text) => Buffer.from(text).toString("base64")),
+  b64enc: ofText((text) => bytesOfText(text).toString("base64")),
   b64dec: ofText((text) => decode(text, base64)),
   b32enc: ofText(encodeBase32),
   b32dec: ofText((text) => decode(text, base32)),

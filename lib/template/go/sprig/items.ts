@@ -1,4 +1,3 @@
-import { limits } from "../../limits.ts";
 import { typeName } from "../format.ts";
 import type { Slice, Value } from "../values.ts";
 
@@ -9,10 +8,4 @@ export function isList(value: Value): value is Slice | Uint8Array {
 export function itemsOf(list: Value): Slice {
   if (!isList(list)) throw new Error(`expected a list, got ${typeName(list)}`);
   return Array.isArray(list) ? list : Array.from(list, BigInt);
-}
-
-/** No render could loop over a longer list. */
-export function checkListSize(items: number): void {
-  if (items > limits.steps)
-    throw new Error(`the list is over the limit of ${limits.steps} items; build a shorter one`);
 }

@@ -1,7 +1,7 @@
-import { checkOutputSize } from "../../limits.ts";
+import { checkOutputSize, replaceWithin } from "../../limits.ts";
 import type { Functions } from "../values.ts";
 import { pure } from "./signature.ts";
-import { fromBytes, joinWithin, replaceWithin, toBytes } from "./text.ts";
+import { fromBytes, joinWithin, toBytes } from "./text.ts";
 
 function indent(width: bigint, text: string): string {
   if (width < 0) throw new Error(`the width ${width} is negative`);

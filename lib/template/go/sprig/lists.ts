@@ -1,7 +1,8 @@
+import { checkListSize } from "../../limits.ts";
 import { isTrue } from "../truth.ts";
 import { type Functions, type Slice, sliceOf, type Value } from "../values.ts";
 import { toInt64 } from "./conversion.ts";
-import { checkListSize, itemsOf } from "./items.ts";
+import { itemsOf } from "./items.ts";
 import { deepEqual } from "./reflection.ts";
 import { isNil, pure, withMust } from "./signature.ts";
 

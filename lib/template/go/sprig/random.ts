@@ -1,7 +1,6 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
-import { checkOutputSize } from "../../limits.ts";
+import { checkListSize, checkOutputSize } from "../../limits.ts";
 import type { Functions, GoFunction, Parameter } from "../values.ts";
-import { checkListSize } from "./items.ts";
 
 /** A function whose result differs from one render to the next. */
 export function volatile(parameters: Parameter[], compute: (...args: never[]) => string): GoFunction {

@@ -1,4 +1,5 @@
 import { typeName } from "../format.ts";
+import { plainNumber } from "../typed-number.ts";
 import { type Functions, GoMap, Pointer, Struct, type Value } from "../values.ts";
 import { isList, itemsOf } from "./items.ts";
 import { isNil, pure } from "./signature.ts";
@@ -26,7 +27,8 @@ function contents(value: Struct): Value[] {
 }
 
 /** `seen` holds the pairs already met, so that cycles end and shared parts are compared once. */
-export function deepEqual(a: Value, b: Value, seen?: Map<object, Set<object>>): boolean {
+export function deepEqual(first: Value, second: Value, seen?: Map<object, Set<object>>): boolean {
+  const [a, b] = [plainNumber(first), plainNumber(second)];
   if (a === b || (isNil(a) && isNil(b))) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (typeName(a) !== typeName(b)) return false;

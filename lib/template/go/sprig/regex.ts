@@ -1,7 +1,6 @@
 import { type Matcher, RE2JS } from "re2js";
-import { checkOutputSize } from "../../limits.ts";
+import { checkListSize, checkOutputSize } from "../../limits.ts";
 import { type Functions, sliceOf } from "../values.ts";
-import { checkListSize } from "./items.ts";
 import { pure, withMust } from "./signature.ts";
 import { joinWithin } from "./text.ts";
 

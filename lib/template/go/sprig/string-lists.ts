@@ -1,7 +1,9 @@
+import { checkMemory } from "../../../memory.ts";
+import { checkListSize, weights } from "../../limits.ts";
 import { type Functions, GoMap, sliceOf, type Value } from "../values.ts";
 import { compareText } from "../walk.ts";
 import { toText, toTexts } from "./conversion.ts";
-import { checkListSize, isList } from "./items.ts";
+import { isList } from "./items.ts";
 import { pure } from "./signature.ts";
 import { joinWithin } from "./text.ts";
 
@@ -21,6 +23,7 @@ function split(separator: string, most: number, text: string): string[] {
 }
 
 function numbered(parts: string[]): GoMap {
+  if (parts.length > 2 ** 16) checkMemory(weights.heavy * parts.length);
   const map = new GoMap(parts.map((part, at) => [`_${at}`, part]));
   return Object.assign(map, { goType: "map[string]string", zero: "" });
 }

@@ -1,9 +1,9 @@
-import { checkOutputSize } from "../../limits.ts";
+import { checkOutputSize, replaceWithin } from "../../limits.ts";
 import { formatValue, quote } from "../format.ts";
 import type { Functions, Value } from "../values.ts";
 import { toText } from "./conversion.ts";
 import { isNil, pure } from "./signature.ts";
-import { fromBytes, joinWithin, replaceWithin, toBytes, trimWhere } from "./text.ts";
+import { fromBytes, joinWithin, toBytes, trimWhere } from "./text.ts";
 
 function substr(start: bigint, end: bigint, text: string): string {
   const bytes = toBytes(text);

@@ -1,12 +1,13 @@
+import { bytesOfText, textOfBytes } from "../../bytes.ts";
 import { checkOutputSize } from "../../limits.ts";
 
 /** Go counts and cuts strings in bytes: this gives a string with one character for each. */
 export function toBytes(text: string): string {
-  return Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString("latin1");
+  return Buffer.byteLength(text) === text.length ? text : bytesOfText(text).toString("latin1");
 }
 
 export function fromBytes(bytes: string): string {
-  return Buffer.from(bytes, "latin1").toString();
+  return textOfBytes(Buffer.from(bytes, "latin1"));
 }
 
 /** Refuses as soon as the parts pass the output limit. */
@@ -24,19 +25,6 @@ export function joinWithin<Item>(
     parts.push(part);
   }
   return parts.join(separator);
-}
-
-export function replaceWithin(text: string, old: string, replacement: string): string {
-  if (old === "") {
-    checkOutputSize(text.length + (text.length + 1) * replacement.length);
-    return text.replace(/(?:)/gu, () => replacement);
-  }
-  let size = text.length;
-  for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + old.length)) {
-    size += replacement.length - old.length;
-  }
-  checkOutputSize(size);
-  return text.replaceAll(old, () => replacement);
 }
 
 export function trimWhere(text: string, isCut: (character: string) => boolean): string {
