@@ -12,12 +12,10 @@ const command = z
 /** How a file is put in place on this host. */
 export const installKeys = {
   check: command
-    .refine(
-      (words) => [words].flat().some((word) => word.includes("{}")),
-      "needs {} where the new file's path goes; without it, it would test the old file",
-    )
     .optional()
-    .describe("A command that must accept the new file, {}, before it goes live."),
+    .describe(
+      "A command that must accept the new file, {}, before it is put in place and again before any reload.",
+    ),
   reload: command.optional().describe("A command to run after the file has changed."),
   rollback: z.boolean().optional().describe("Put the old file back if the reload fails. Default: true."),
   timeout: duration
@@ -29,7 +27,7 @@ export const installKeys = {
     .regex(/^0?[0-7]{3}$/, expectedMode)
     .transform((octal) => Number.parseInt(octal, 8))
     .optional()
-    .describe('The file\'s mode, such as "0640". Default: 0600 for a Secret, else as it is.'),
+    .describe('The file\'s mode, such as "0640". Default: as it is; for a Secret, at most 0600.'),
   owner: z
     .string({ error: expectedOwner })
     .regex(/^([^\s:]+(:[^\s:]+)?|:[^\s:]+)$/, expectedOwner)

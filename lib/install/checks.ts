@@ -9,25 +9,44 @@ type Staged = Locked & { staged: string };
 /** A folder above the files, such as /tmp, that has more entries than this is not worth a link for each. */
 const mostEntriesAbove = 500;
 
+const takesPath = ({ file }: Locked): boolean =>
+  [file.check ?? []].flat().some((word) => word.includes("{}"));
+
 /** Throws for the first check that fails. */
-export async function runChecks(changes: Staged[], commands: CommandOptions): Promise<void> {
-  const checked = changes.filter(({ file }) => file.check !== undefined);
-  const folders = groupBy(checked, ({ seenAt, target }) => `${dirname(seenAt)}\0${dirname(target)}`);
+export async function checkStaged(changes: Staged[], commands: CommandOptions): Promise<void> {
+  const folders = groupBy(
+    changes.filter(takesPath),
+    ({ seenAt, target }) => `${dirname(seenAt)}\0${dirname(target)}`,
+  );
   for (const neighbours of folders.values()) {
     let root: string | undefined;
     for (const { file, seenAt, lock } of neighbours) {
-      const { check = "" } = file;
-      if (![check].flat().some((word) => word.includes("{}"))) {
-        throw new Error(
-          `the check of ${file.path} has no {}, so it would test the old file; add {} for the new one`,
-        );
-      }
       root ??= await preview(join(lock.scratch, "root"), changes, new Set(neighbours));
       const staged = { root, path: join(root, seenAt) };
-      const failure = await runCommand({ kind: "check", command: check, files: [file], staged }, commands);
+      const failure = await runCommand(
+        { kind: "check", command: file.check ?? "", files: [file], staged },
+        commands,
+      );
       if (failure !== undefined) throw new Error(`nothing is installed, as ${failure}`);
     }
   }
+}
+
+/** An include by an absolute path finds only the live files. Gives why the first check failed, if one did. */
+export async function checkInPlace(files: Locked[], commands: CommandOptions): Promise<string | undefined> {
+  const checked = files.filter(({ file }) => file.check !== undefined);
+  const runs = groupBy(checked, (each) => JSON.stringify([each.file.check, takesPath(each) && each.seenAt]));
+  for (const sharing of runs.values()) {
+    const { file, seenAt } = sharing[0] as Locked;
+    const job = {
+      command: file.check ?? "",
+      files: sharing.map((each) => each.file),
+      staged: { root: "", path: seenAt },
+    };
+    const failure = await runCommand({ kind: "check", ...job }, commands);
+    if (failure !== undefined) return failure;
+  }
+  return undefined;
 }
 
 /**

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { compareText, groupBy } from "../collections.ts";
 import { messageOf } from "../errors.ts";
 import { ignoreMissing, syncFolder } from "../replace-file.ts";
-import { runChecks } from "./checks.ts";
+import { checkInPlace, checkStaged } from "./checks.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import {
   clearJournal,
@@ -17,6 +17,7 @@ import {
   undoSwaps,
 } from "./journal.ts";
 import {
+  accessOf,
   type Destination,
   differs,
   fingerprintOf,
@@ -45,31 +46,68 @@ interface GroupOptions extends InstallOptions {
 /** Throws where none of the files could be installed. */
 export async function installGroup(group: Destination[], options: GroupOptions, note: Note): Promise<void> {
   if (!(await Promise.all(group.map(needsWork))).includes(true)) return;
-  const commands = { ...options, secret: group.some(({ file }) => file.secret) };
+  const commands = { ...options, secret: group.some(({ file }) => file.secret || file.discreet) };
   const locked: Locked[] = [];
   try {
     // One order for all installers, so that none waits for another that waits for it.
     for (const destination of group.toSorted((a, b) => compareText(a.target, b.target))) {
       locked.push({ ...destination, lock: await lockFolder(destination.workFolder, options.signal) });
     }
-    const failure = await reloadOwed(await recover(locked), commands, note);
+    const unfinished = await recover(locked);
+    const rejection = await confirm(unfinished, locked, commands);
+    const failure = await reloadOwed(rejection ? [] : unfinished, commands, note);
     if (failure) throw new Error(failure);
     const changes = options.reloadOnly ? [] : await changesAmong(locked);
     try {
-      const checked = [...changes, ...(await vouchersFor(changes, locked))];
-      for (const change of checked) await stage(change);
-      await runChecks(checked, commands);
-      for (const { file } of changes) await file.whileLocked?.();
-      await swapIn(changes);
+      await putInPlace(changes, locked, commands);
       for (const { file, live } of changes) note(file, { action: live ? "update" : "create" });
     } catch (cause) {
       for (const { file } of changes) note(file, { action: "failed", reason: messageOf(cause), cause });
-      await recover(locked);
+      await confirm(await recover(locked), locked, commands);
     }
     if (!options.deferReload) await reloadOwed(locked, commands, note);
   } finally {
     await Promise.all(locked.map(({ lock }) => lock.release()));
   }
+}
+
+async function putInPlace(changes: Change[], group: Locked[], commands: CommandOptions): Promise<void> {
+  const checked = [...changes, ...(await vouchersFor(changes, group))];
+  for (const change of checked) await stage(change);
+  await checkStaged(checked, commands);
+  for (const { file } of changes) await file.whileLocked?.();
+  const owedBefore = await Promise.all(changes.map(readJournal));
+  await swapIn(changes, hasChecks(group));
+  const rejection = await confirm(changes, group, commands);
+  if (rejection === undefined) return;
+  // The service never saw them, so it needs no reload on their account.
+  for (const [at, change] of changes.entries()) if (!owedBefore[at]) await clearJournal(change);
+  throw new Error(`the change is undone, as ${rejection}`);
+}
+
+const hasChecks = (group: Locked[]): boolean => group.some(({ file }) => file.check !== undefined);
+
+/** Checks the files that were just swapped in, and puts the old ones back if that fails. Gives why it did. */
+async function confirm(
+  swapped: Locked[],
+  group: Locked[],
+  commands: CommandOptions,
+): Promise<string | undefined> {
+  if (swapped.length === 0 || !hasChecks(group)) return undefined;
+  const failure = await checkInPlace([...swapped, ...(await vouchersFor(swapped, group))], commands);
+  if (failure !== undefined) await undoSwaps(await swapsOf(swapped));
+  for (const locked of swapped) {
+    if (locked.file.reload === undefined) await clearJournal(locked);
+    else if (locked.file.rollback === false) await forgetSwap(locked);
+  }
+  return failure;
+}
+
+async function swapsOf(files: Locked[]): Promise<[Locked, Swap][]> {
+  const journals = await Promise.all(files.map(readJournal));
+  return files.flatMap((locked, at): [Locked, Swap][] =>
+    journals[at]?.swap ? [[locked, journals[at].swap]] : [],
+  );
 }
 
 /** Takes no lock and writes nothing, as most calls find everything in order. */
@@ -80,14 +118,9 @@ async function needsWork(destination: Destination): Promise<boolean> {
   return (await stat(destination.workFolder).catch(ignoreMissing)) !== undefined;
 }
 
-/** Undoes a batch that is half swapped or half restored. Gives the files that lack only their reload. */
+/** Undoes a batch that is half swapped or half restored. Gives the files that lack only their check and reload. */
 async function recover(group: Locked[]): Promise<Locked[]> {
-  const swaps: [Locked, Swap][] = [];
-  for (const locked of group) {
-    const journal = await readJournal(locked);
-    if (!journal || locked.file.reload === undefined) await clearJournal(locked);
-    else if (journal.swap) swaps.push([locked, journal.swap]);
-  }
+  const swaps = await swapsOf(group);
   const swapped: Locked[] = [];
   for (const batch of groupBy(swaps, ([, swap]) => swap.batch).values()) {
     const states = await Promise.all(batch.map(([locked, swap]) => isSwapped(locked, swap)));
@@ -96,6 +129,11 @@ async function recover(group: Locked[]): Promise<Locked[]> {
       for (const [locked] of batch) await forgetSwap(locked);
     } else if (states.includes(false)) await undoSwaps(batch);
     else swapped.push(...batch.map(([locked]) => locked));
+  }
+  for (const locked of group) {
+    const awaitsCheck = swapped.includes(locked) && hasChecks(group);
+    const isDone = locked.file.reload === undefined ? !awaitsCheck : !(await readJournal(locked));
+    if (isDone) await clearJournal(locked);
   }
   return swapped;
 }
@@ -112,7 +150,7 @@ async function changesAmong(group: Locked[]): Promise<Change[]> {
 }
 
 /** A file with no check may be included by an unchanged one that has, so those are staged as they are. */
-async function vouchersFor(changes: Change[], group: Locked[]): Promise<Change[]> {
+async function vouchersFor(changes: Locked[], group: Locked[]): Promise<Change[]> {
   if (changes.every(({ file }) => file.check !== undefined)) return [];
   const changed = new Set(changes.map(({ file }) => file));
   const vouchers: Change[] = [];
@@ -128,8 +166,9 @@ function stagedPath({ lock }: Locked): string {
   return join(lock.scratch, "next");
 }
 
-async function stage({ file, staged, body, live, access }: Change): Promise<void> {
-  await writeWhole(staged, body, live, access).catch((cause: unknown) => {
+async function stage(change: Change): Promise<void> {
+  const { file, staged, body, live } = change;
+  await writeWhole(staged, body, live, accessOf(change, live)).catch((cause: unknown) => {
     throw new Error(`cannot write ${file.path}: ${messageOf(cause)}`, { cause });
   });
 }
@@ -139,10 +178,14 @@ function byReload<Item extends Locked>(items: Item[]): Item[][] {
   return [...groupBy(reloaded, ({ file }) => JSON.stringify(file.reload)).values()];
 }
 
-async function swapIn(changes: Change[]): Promise<void> {
-  const isFinal = ({ file }: Change): boolean => file.rollback === false;
-  for (const change of byReload(changes.filter(isFinal)).flat()) await forgetSwap(change);
-  for (const sharing of byReload(changes.filter((change) => !isFinal(change)))) {
+/** A swap can be undone for as long as a check or a reload may yet reject it. */
+async function swapIn(changes: Change[], isChecked: boolean): Promise<void> {
+  const undoable = ({ file }: Change) => isChecked || (file.reload !== undefined && file.rollback !== false);
+  for (const change of byReload(changes.filter((each) => !undoable(each))).flat()) await forgetSwap(change);
+  const batches = groupBy(changes.filter(undoable), ({ file }) =>
+    JSON.stringify([file.reload, file.rollback === false]),
+  );
+  for (const sharing of batches.values()) {
     const batch = { batch: randomUUID(), files: sharing.length };
     for (const change of sharing) {
       const fingerprint = (await fingerprintOf(change.staged)) ?? "";
@@ -171,17 +214,20 @@ async function reloadOwed(
     const reload = owing[0]?.file.reload;
     if (reload === undefined) continue;
     const files = owing.map(({ file }) => file);
-    const failure = await runCommand({ kind: "reload", command: reload, files }, commands);
+    async function reloadAll(): Promise<string | undefined> {
+      const failure = await runCommand({ kind: "reload", command: reload ?? "", files }, commands);
+      if (failure === undefined) for (const locked of owing) await clearJournal(locked);
+      return failure;
+    }
+    const failure = await reloadAll();
     if (failure === undefined) {
-      for (const locked of owing) await clearJournal(locked);
       for (const file of files) note(file, { reloaded: true });
       continue;
     }
-    const swaps = sharing.flatMap((locked, index): [Locked, Swap][] => {
-      const swap = journals[index]?.swap;
-      return swap ? [[locked, swap]] : [];
-    });
+    const swaps = await swapsOf(sharing);
     await undoSwaps(swaps);
+    // A reload that fails may still have loaded the new files.
+    if (swaps.length > 0) await reloadAll();
     const outcome =
       swaps.length > 0 ? "the change is undone and will be tried again" : "it will be tried again";
     reason = `${outcome}, as ${failure}`;

@@ -1,7 +1,7 @@
 import { readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { ignoreMissing, syncFolder } from "../replace-file.ts";
+import { ignoreMissing, privateMode, syncFolder } from "../replace-file.ts";
 import { type Destination, fingerprintOf, type LiveFile, writeWhole } from "./live-file.ts";
 import type { Lock } from "./lock.ts";
 
@@ -47,7 +47,8 @@ export async function readJournal(destination: Destination): Promise<Journal | u
 
 async function writeJournal(locked: Locked, swap?: Swap): Promise<void> {
   const staged = join(locked.lock.scratch, "journal");
-  await writeWhole(staged, `${JSON.stringify({ format, swap })}\n`, undefined);
+  // The fingerprint may be that of a Secret.
+  await writeWhole(staged, `${JSON.stringify({ format, swap })}\n`, undefined, { mode: privateMode() });
   await rename(staged, journalPath(locked));
   await syncFolder(locked.workFolder);
 }

@@ -1,8 +1,8 @@
-import { open, readFile, readlink, realpath, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { open, readFile, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { sha256 } from "../digest.ts";
 import { sizeFault, sizeLimits } from "../limits.ts";
-import { ignoreMissing, lockFolderOf } from "../replace-file.ts";
+import { followLinks, ignoreMissing, lockFolderOf, privateMode } from "../replace-file.ts";
 import { type Owner, resolveOwner } from "./owner.ts";
 import type { InstallFile } from "./types.ts";
 
@@ -33,18 +33,8 @@ export async function destinationOf(file: InstallFile, path: string): Promise<De
     seenAt: join(await followLinks(dirname(path)), basename(path)),
     target,
     workFolder: `${lockFolderOf(target)}.install`,
-    access: { ...(await resolveOwner(file.owner)), mode: file.mode ?? (file.secret ? 0o600 : undefined) },
+    access: { ...(await resolveOwner(file.owner)), mode: file.mode },
   };
-}
-
-/** `realpath`, for a path whose end need not exist yet. */
-async function followLinks(path: string): Promise<string> {
-  const real = await realpath(path).catch(ignoreMissing);
-  if (real) return real;
-  const folder = await followLinks(dirname(path));
-  // This fails for what is missing, and for what another installer has just created.
-  const link = await readlink(path).catch(() => undefined);
-  return link ? followLinks(resolve(folder, link)) : join(folder, basename(path));
 }
 
 export async function readLive(path: string): Promise<LiveFile | undefined> {
@@ -57,7 +47,15 @@ export async function readLive(path: string): Promise<LiveFile | undefined> {
   return body && { body, mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
 }
 
-export function differs({ file, access }: Destination, live: LiveFile | undefined): boolean {
+/** Only an explicit mode lets more users read the file than could before. */
+export function accessOf({ file, access }: Destination, live: LiveFile | undefined): Access {
+  const isPrivate = file.secret || (file.discreet && !live);
+  return { ...access, mode: access.mode ?? (isPrivate ? privateMode(live?.mode) : undefined) };
+}
+
+export function differs(destination: Destination, live: LiveFile | undefined): boolean {
+  const { file } = destination;
+  const access = accessOf(destination, live);
   if (file.body === undefined) return false;
   if (!live?.body.equals(typeof file.body === "string" ? Buffer.from(file.body) : file.body)) return true;
   return (["mode", "uid", "gid"] as const).some((key) => (access[key] ?? live[key]) !== live[key]);

@@ -22,6 +22,7 @@ const fileKeys = {
       "expected s3://BUCKET/KEY or a file's path",
     ),
   dest: z.string().regex(localFile, "expected a path on this host that ends in the file's name"),
+  allowForeign: z.boolean().optional(),
   ...installKeys,
   timeout: period.optional(),
 };

@@ -1,7 +1,7 @@
 import { type FileReport, isCurrent } from "./puller.ts";
 
 export interface News {
-  level: "info" | "warning" | "error";
+  level: "info" | "error";
   message: string;
 }
 
@@ -14,10 +14,9 @@ export function newsOf(reports: FileReport[], earlier: FileReport[]): News[] {
 }
 
 function fileNews(report: FileReport, before: FileReport | undefined): News[] {
-  const { dest, action, reloaded, sourceError, installError, warning } = report;
+  const { dest, action, reloaded, sourceError, installError } = report;
   const news: News[] = [];
   const tell = (level: News["level"], message: string) => news.push({ level, message });
-  if (warning && warning !== before?.warning) tell("warning", warning);
   if (sourceError && sourceError !== before?.sourceError) tell("error", `${dest}: ${sourceError}`);
 
   // The other lines repeat a command's output, which was logged as it came.

@@ -8,7 +8,6 @@ import { Backoff } from "./pace.ts";
 import { type Content, type Fetch, newFetch } from "./sources.ts";
 
 const concurrentFetches = 8;
-const ownerOnly = 0o600;
 
 export interface FileReport {
   source: string;
@@ -20,7 +19,6 @@ export interface FileReport {
   sourceError?: string;
   /** Why the newest content is not in service. It stays until an attempt passes. */
   installError?: string;
-  warning?: string;
 }
 
 interface Tracked {
@@ -72,7 +70,7 @@ export class Puller {
       if (known?.file.source === source) return { ...known, file };
       return { file, report: { source, dest, action: "unchanged", reloaded: false } };
     });
-    const byFile = new Map(this.#tracked.map((each) => [installable(each.file, undefined, config), each]));
+    const byFile = new Map(this.#tracked.map((each) => [installable(each, undefined, config), each]));
     this.#groups = groupsOf([...byFile.keys()]).map((files) => ({
       members: files.map((file) => byFile.get(file) as Tracked),
       installs: new Backoff(),
@@ -107,8 +105,7 @@ export class Puller {
     const { source, dest, installError } = report;
     tracked.report = { source, dest, action: "unchanged", reloaded: false, installError };
     try {
-      tracked.fetched = await this.#fetch(source, known, stop);
-      tracked.report.warning = tracked.fetched.doubt;
+      tracked.fetched = await this.#fetch(tracked.file, known, stop);
     } catch (error) {
       tracked.report.sourceError = messageOf(error);
     }
@@ -117,7 +114,7 @@ export class Puller {
 
   async #install(batch: Tracked[], which: "fetched" | "accepted", config: PullConfig, stop: AbortSignal) {
     // A file whose source was never read goes too: an earlier run may have left its reload owed.
-    const files = batch.map((tracked) => installable(tracked.file, tracked[which], config));
+    const files = batch.map((tracked) => installable(tracked, tracked[which], config));
     const results = await installFiles(files, { ...this.#hooks, signal: stop });
     results.forEach(({ action, reloaded, reason }, index) => {
       const tracked = batch[index] as Tracked;
@@ -133,12 +130,18 @@ export class Puller {
   }
 }
 
-/** Not marked `secret`, which would withhold what the user's own commands print on the user's own host. */
-function installable(file: PulledFile, content: Content | undefined, config: PullConfig): InstallFile {
+function installable(
+  { file, accepted }: Tracked,
+  content: Content | undefined,
+  config: PullConfig,
+): InstallFile {
   return {
     path: file.dest,
     body: content?.body,
-    mode: file.mode ?? (content?.secret ? ownerOnly : undefined),
+    secret: content?.secret,
+    // A command may also quote the file that is replaced, and one whose source is unread.
+    discreet: content?.secret !== false || (accepted && accepted.secret !== false),
+    mode: file.mode,
     owner: file.owner,
     check: file.check,
     reload: file.reload,

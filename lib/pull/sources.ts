@@ -5,22 +5,29 @@ import { sha256 } from "../digest.ts";
 import { codeOf, messageOf } from "../errors.ts";
 import { collect, readBytes, sizeLimits } from "../limits.ts";
 import { storedOf } from "../output/s3-store.ts";
+import { revisionsOfFile } from "../output/side-file.ts";
+import { isBlank } from "../output/store-rules.ts";
 
 export interface Content {
   body: Buffer;
   /** Changes when the source does. */
   version: string;
-  secret: boolean;
-  /** Why the body could not be verified, where it should have been. */
-  doubt?: string;
+  /** Undefined where nothing says whether it is one. */
+  secret: boolean | undefined;
 }
 
-/** Gives `known` itself while the source is unchanged. Throws where the source is missing or damaged. */
-export type Fetch = (source: string, known: Content | undefined, stop: AbortSignal) => Promise<Content>;
+export interface Source {
+  source: string;
+  allowForeign?: boolean;
+}
+
+/** Gives `known` itself while the source is unchanged. Throws where it is missing, damaged or foreign. */
+export type Fetch = (source: Source, known: Content | undefined, stop: AbortSignal) => Promise<Content>;
 
 export function newFetch(deadlineMs = 60_000): Fetch {
   let objects: Promise<S3Objects> | undefined;
-  return async (source, known, stop) => {
+  return async (from, known, stop) => {
+    const { source } = from;
     stop.throwIfAborted();
     // Before Node 22, `AbortSignal.any` leaks a little for each use of a long-lived signal.
     const ending = new AbortController();
@@ -28,9 +35,9 @@ export function newFetch(deadlineMs = 60_000): Fetch {
     const timer = setTimeout(end, deadlineMs);
     stop.addEventListener("abort", end);
     try {
-      if (!isS3Url(source)) return await fetchFile(source, known, ending.signal);
+      if (!isS3Url(source)) return await fetchFile(from, known, ending.signal);
       objects ??= import("../aws/s3.ts").then(({ S3Objects }) => new S3Objects());
-      return await fetchObject(await objects, source, known, ending.signal);
+      return await fetchObject(await objects, from, known, ending.signal);
     } catch (error) {
       if (!ending.signal.aborted || stop.aborted) throw error;
       throw new Error(`cannot read ${source}: it did not arrive within ${deadlineMs / 1000}s`);
@@ -45,7 +52,7 @@ export function newFetch(deadlineMs = 60_000): Fetch {
 
 async function fetchObject(
   objects: S3Objects,
-  url: string,
+  { source: url, allowForeign }: Source,
   known: Content | undefined,
   signal: AbortSignal,
 ): Promise<Content> {
@@ -56,18 +63,28 @@ async function fetchObject(
   const { version, secret, sha256: ours } = storedOf(object, url);
   // Another tool's `sha256` counts too, where it is spelled as ours is.
   const digest = ours ?? /^[0-9a-f]{64}$/.exec(object.metadata.sha256?.toLowerCase() ?? "")?.[0];
-  if (digest === undefined) {
-    return { body, version, secret, doubt: `${url} has no sha256 in its metadata, so it is not verified` };
-  }
-  if (digest !== sha256(body)) {
-    throw new Error(
-      `${url} does not match the sha256 in its metadata; delete it, and kubecast publishes it anew`,
-    );
-  }
-  return { body, version, secret };
+  if (digest !== undefined && digest !== sha256(body)) throw new Error(`${url} ${mismatch}; ${republish}`);
+  if (ours !== undefined) return { body, version, secret };
+  if (!allowForeign && isBlank(body)) throw foreign(url, emptied);
+  if (!allowForeign && digest === undefined) throw foreign(url, "has no sha256 in its metadata");
+  return { body, version, secret: undefined };
 }
 
-async function fetchFile(path: string, known: Content | undefined, signal: AbortSignal): Promise<Content> {
+const mismatch = "does not match the sha256 in its metadata";
+const emptied = "is empty, and kubecast did not write it so";
+const republish = "delete it, and kubecast publishes it anew";
+
+function foreign(source: string, fault: string): Error {
+  return new Error(
+    `${source} ${fault}; ${republish}. If another tool writes it, set allowForeign (--allow-foreign)`,
+  );
+}
+
+async function fetchFile(
+  { source: path, allowForeign }: Source,
+  known: Content | undefined,
+  signal: AbortSignal,
+): Promise<Content> {
   const describe = async () => {
     const stats = await stat(path, { bigint: true }).catch(unreadable(path));
     if (!stats.isFile())
@@ -77,10 +94,19 @@ async function fetchFile(path: string, known: Content | undefined, signal: Abort
   };
   for (let before = await describe(); before.version !== known?.version; ) {
     const body = await readBytes(path, sizeLimits.output, signal).catch(unreadable(path));
+    const revisions = await revisionsOfFile(path, signal);
     // Otherwise a Secret that has just arrived could take the mode of the file that it replaced.
     const after = await describe();
-    if (after.version === before.version) return { body, ...after };
-    before = after;
+    if (after.version !== before.version) {
+      before = after;
+      continue;
+    }
+    const digest = sha256(body);
+    const written = revisions.find((revision) => revision.sha256 === digest);
+    if (!written && !allowForeign && isBlank(body)) throw foreign(path, emptied);
+    if (!written && !allowForeign && revisions.length > 0) throw foreign(path, mismatch);
+    const secret = after.secret || (written ? [written] : revisions).some((revision) => revision.secret);
+    return { body, version: after.version, secret };
   }
   return known as Content;
 }

@@ -123,3 +123,27 @@ describeWithServers("from a node to a request through the proxy", () => {
     expect(service.log().match(/^updated .* and reloaded$/gm)).toHaveLength(2);
   });
 });
+
+test.for(["", " # {}"])(
+  "nginx -t%s judges a file that nginx.conf includes by an absolute path",
+  async (more, { skip }) => {
+    const program = needProgram("nginx", skip);
+    const cwd = tempProject({ "conf.d/a.conf": "# old\n", source: "no_such_directive on;\n" });
+    writeFileSync(join(cwd, "nginx.conf"), `pid nginx.pid;\nevents {}\ninclude ${cwd}/conf.d/*.conf;\n`);
+    const check = `'${program}' -t -e stderr -p . -c nginx.conf${more}`;
+    const pull = () =>
+      kubecast(
+        ["pull", "source", "conf.d/a.conf", "--once", "--check", check, "--reload", "echo >> reloads"],
+        { cwd },
+      );
+    const read = (name) => readFileSync(join(cwd, name), "utf8");
+    expect(await pull()).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("the change is undone"),
+    });
+    expect(read("conf.d/a.conf")).toBe("# old\n");
+    writeFileSync(join(cwd, "source"), "# new\n");
+    expect(await pull()).toMatchObject({ status: 0 });
+    expect([read("conf.d/a.conf"), read("reloads")]).toEqual(["# new\n", "\n"]);
+  },
+);

@@ -51,9 +51,46 @@ test("a failed check stops the files that share a command, and no other", async 
   expect([read("a"), read("b"), read("c"), reloads(), litter()]).toEqual(["old", "old", "new", 0, []]);
 });
 
-test("a check without {} is refused", async () => {
-  const [result] = await host().install({ path: "a", body: "x", check: "true" });
-  expect(result).toMatchObject({ action: "failed", reason: expect.stringContaining("has no {}") });
+test.each([
+  ["with {}", (live) => `test -s {} && grep -q good ${live}`, {}],
+  ["without {}", (live) => `grep -q good ${live}`, {}],
+  ["with no rollback", (live) => `grep -q good ${live}`, { rollback: false }],
+  ["with no reload", (live) => `grep -q good ${live}`, { reload: undefined }],
+])("a check %s that finds the file by its absolute path judges the new one", async (_, checkOf, more) => {
+  const { install, read, reloads, litter, at } = host({ a: "good" });
+  const file = { path: "a", check: checkOf(at("a")), reload, ...more };
+  const [result] = await install({ ...file, body: "bad" });
+  expect(result.reason).toBe("the change is undone, as the check of a exited with status 1");
+  expect([read("a"), reloads(), litter()]).toEqual(["good", 0, []]);
+  expect(actions(await install({ ...file, body: "good too" }))).toEqual(["update"]);
+  expect([read("a"), reloads(), litter()]).toEqual(["good too", file.reload ? 1 : 0, []]);
+});
+
+test("a new file that fails its check in place is removed, and a shared check runs once", async () => {
+  const { install, read, commands, litter } = host();
+  const files = ["a", "b"].map((path) => ({ path, body: "new", check: "test ! -e b" }));
+  expect(actions(await install(...files))).toEqual(["failed", "failed"]);
+  expect([read("a"), read("b"), commands.length, litter()]).toEqual([undefined, undefined, 1, []]);
+});
+
+test("a reload that loads the new file and then fails is followed by one of the old file", async () => {
+  const { install, read, litter } = host({ live: "v1" });
+  const [result] = await install({ path: "live", body: "v2", reload: "cp live loaded; grep -q v1 live" });
+  expect([result.action, read("live"), read("loaded"), litter()]).toEqual(["failed", "v1", "v1", []]);
+});
+
+test.each([
+  [{}, 0o600, 0o600],
+  [{ secret: true }, 0o644, 0o600],
+  [{ secret: true }, 0o400, 0o400],
+  [{ discreet: true }, 0o640, 0o640],
+  [{ discreet: true }, undefined, 0o600],
+  [{ secret: true, mode: 0o640 }, 0o600, 0o640],
+])("%j over the mode %o gives %o", async (keys, before, after) => {
+  const { install, at } = host();
+  if (before) fs.writeFileSync(at("a"), "old", { mode: before });
+  await install({ path: "a", body: "new", ...keys });
+  expect(fs.statSync(at("a")).mode & 0o777).toBe(after);
 });
 
 test.each([
@@ -70,14 +107,14 @@ test.each([
   expect(read("ran")).toBeUndefined();
 });
 
-test("a check sees its includes as they will be, while the live files are still old", async () => {
+test("a check sees its includes as they will be, first while the live files are still old", async () => {
   const { install, lines } = host({ "etc/main": "old\n", "etc/kept": "kept\n", above: "above\n" });
   const check = 'cat etc/main; cd "$(dirname "$(realpath {})")" && cat main kept conf.d/* ../above';
   await install(
     { path: "etc/main", body: "new\n", check, reload },
     { path: "etc/conf.d/x", body: "x\n", reload },
   );
-  expect(lines).toEqual(["old", "new", "kept", "x", "above"]);
+  expect(lines).toEqual(["old", "new", "kept", "x", "above", "new", "new", "kept", "x", "above"]);
 });
 
 test("an included file is tested by the check of its unchanged main file", async () => {
@@ -103,7 +140,7 @@ test("a failed reload restores the files and stays owed", async () => {
   fs.rmSync(at("broken"));
   expect((await install(...unknown))[0]).toMatchObject({ action: "unchanged", reloaded: true });
   await install(...unknown);
-  expect([reloads(), litter()]).toEqual([3, []]);
+  expect([reloads(), litter()]).toEqual([4, []]);
 });
 
 test("a damaged journal still owes its reload, and a newer one is refused", async () => {
@@ -169,7 +206,7 @@ test("a timeout ends the whole process group", async () => {
   const stubborn = "(trap '' TERM; exec sleep 60) & echo $! > pid; wait";
   const [result] = await install({ path: "a", body: "x", reload: stubborn, timeoutMs: 500 });
   expect(result.reason).toContain("timed out after 0.5s");
-  expect(commands).toMatchObject([{ kind: "reload", ok: false, timedOut: true }]);
+  expect(commands).toMatchObject(Array(2).fill({ kind: "reload", ok: false, timedOut: true }));
   const stat = `/proc/${read("pid").trim()}/stat`;
   await expect.poll(() => fs.promises.readFile(stat, "utf8").catch(() => ") Z")).toContain(") Z");
 });

@@ -8,20 +8,23 @@ import { expect, test } from "vitest";
 import { installFiles } from "../../lib/install/install.ts";
 import { tempProject } from "../support/project.ts";
 
-const files = ["etc/a", "etc/b"].map((path) => ({
-  path,
-  body: "new",
-  check: "grep -q new {}",
-  reload: "cat etc/a etc/b > loaded; test ! -e broken",
-}));
+const filesWith = (body) =>
+  ["etc/a", "etc/b"].map((path) => ({
+    path,
+    body,
+    check: "test -s {} && ! grep -q bad etc/b",
+    reload: "cat etc/a etc/b > loaded; test ! -e broken",
+  }));
 
 test.each([
-  ["passes", {}, ["oldold", "newold", "newnew"]],
-  ["fails", { broken: "" }, ["newnew", "oldnew", "oldold"]],
+  ["a reload that passes", "new", {}, ["oldold", "newold", "newnew"]],
+  ["a reload that fails", "new", { broken: "" }, ["newnew", "oldnew", "oldold"]],
+  ["a check that fails in place", "bad", {}, ["oldold", "badold", "badbad", "oldbad"]],
 ])(
-  "a kill at any step around a reload that %s leaves a job that the next run finishes",
+  "a kill at any step around %s leaves a job that the next run finishes",
   { timeout: 240_000 },
-  async (_, more, states) => {
+  async (_, content, more, states) => {
+    const files = filesWith(content);
     const root = tempProject({});
     const outfile = join(root, "installer.mjs");
     const entryPoints = [fileURLToPath(new URL("dying-installer.ts", import.meta.url))];

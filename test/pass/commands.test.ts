@@ -40,7 +40,7 @@ test("plan runs nothing, sync reloads once, and a rejected render stays out", as
   expect(world.reloads()).toBe(1);
 });
 
-test("a failed reload runs once a pass, and is owed when the content is back as it was", async () => {
+test("a failed reload is followed by one of the old files, and is owed when the content is back as it was", async () => {
   const world = await setUp();
   await sync(world);
   writeFileSync(world.at("broken"), "");
@@ -52,7 +52,7 @@ test("a failed reload runs once a pass, and is owed when the content is back as 
     action: "unchanged",
     reason: "ran the reload that was owed",
   });
-  expect(world.reloads()).toBe(3);
+  expect(world.reloads()).toBe(4);
 });
 
 test("a wrong mode is repaired", async () => {
@@ -94,7 +94,6 @@ test("a store can keep its own files elsewhere", async () => {
 test.each([
   [{ reload: "true" }, "s3://b/p", "k.yaml", "needs a folder store"],
   [{ reload: "true" }, "/srv", "s3://b/k.yaml", "only from a config on this host"],
-  [{ check: "nginx -t" }, "out", "k.yaml", "needs {}"],
   [{ reload: [] }, "out", "k.yaml", "must not be empty"],
   [{ mode: 644 }, "out", "k.yaml", "put it in quotes"],
 ])("%j with the store %s in %s is refused", (keys, store, location, message) => {

@@ -22,7 +22,7 @@ test.each([
   ["{ source: a, dest: b, mode: 0640 }", /mode: .*put it in quotes/],
   ["{ source: a, dest: b, mode: '4755' }", /mode: expected an octal mode/],
   ["{ source: a, dest: b, owner: 'a b' }", /owner: expected USER/],
-  ["{ source: a, dest: b, check: nginx -t }", /check: needs \{\}/],
+  ["{ source: a, dest: b, check: '' }", /check: must not be empty/],
   ["{ source: a, dest: b, timeout: 0s }", /timeout: must be between/],
   ["{ source: 's3://bucket', dest: b }", /source: expected s3:\/\/BUCKET\/KEY/],
   ["{ source: 'https://example.com/a', dest: b }", /source: expected s3:/],
@@ -51,5 +51,5 @@ test("arguments follow the same rules", () => {
     timeout: 60_000,
     files: [{ source: "s3://b/k", dest: "/a", mode: 0o640 }],
   });
-  expect(() => pullConfigFrom({ source: "a", dest: "b", check: "true" })).toThrow("check: needs {}");
+  expect(() => pullConfigFrom({ source: "a", dest: "b", check: " " })).toThrow("check: must not be empty");
 });

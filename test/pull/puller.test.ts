@@ -101,12 +101,62 @@ test.each([
   expect((await poll()).action).toBe("create");
 });
 
-test("an object without a digest is installed, with one warning", async () => {
-  const { s3, poll } = await consumer();
-  s3.metadata = { sha256: "", "kubecast-format": "" };
-  const first = [await poll()];
-  expect(newsOf(first, []).map(({ level }) => level)).toEqual(["warning", "info"]);
-  expect(newsOf([await poll()], first)).toEqual([]);
+const foreign = { "kubecast-format": "", secret: "" };
+
+test.each([
+  ["has no digest", "two", { ...foreign, sha256: "" }, /has no sha256.*allowForeign/],
+  ["another tool emptied", "", foreign, /is empty.*allowForeign/],
+  ["another tool blanked", "\n", foreign, /is empty/],
+])("an object that %s is installed only where the entry allows it", async (_, body, metadata, message) => {
+  for (const allowForeign of [false, true]) {
+    const { s3, poll, live, dest } = await consumer({ allowForeign });
+    writeFileSync(dest, "old");
+    Object.assign(s3, { body, metadata });
+    expect((await poll()).sourceError).toEqual(allowForeign ? undefined : expect.stringMatching(message));
+    expect(live()).toBe(allowForeign ? body : "old");
+  }
+});
+
+test("an object that kubecast wrote empty is installed", async () => {
+  const { s3, poll, live } = await consumer();
+  s3.body = "";
+  expect([(await poll()).action, live()]).toEqual(["create", ""]);
+});
+
+test.each([
+  ["a Secret's", { secret: "true" }],
+  ["a foreign", foreign],
+])("%s file is for its owner, and what its check prints is withheld", async (_, metadata) => {
+  const { s3, poll, mode } = await consumer({ check: "cat {}; grep -q one {}" });
+  s3.metadata = metadata;
+  await poll();
+  s3.body = "hunter2";
+  const { installError } = await poll();
+  expect([mode(), installError]).toEqual([
+    0o600,
+    expect.stringMatching(/status 1\nits output is hidden[^\n]*$/),
+  ]);
+});
+
+test("a folder store's file is verified against what the store knows of it", async () => {
+  const folder = tempProject();
+  const [source, dest] = [join(folder, "out/lb/a.cfg"), join(folder, "live")];
+  const store = new FolderStore(join(folder, "out"));
+  const put = async (body) => {
+    const expected = (await store.head("lb/a.cfg", never))?.version;
+    await store.put("lb/a.cfg", { body, contentType: "", timestamp: "", secret: false, expected }, never);
+  };
+  const puller = new Puller({});
+  const config = pullConfigFrom({ source, dest });
+  const poll = async () => [(await puller.poll(config, never))[0].sourceError, readFileSync(dest, "utf8")];
+  await put("whole");
+  expect(await poll()).toEqual([undefined, "whole"]);
+  writeFileSync(source, "who");
+  expect(await poll()).toEqual([expect.stringContaining("does not match"), "whole"]);
+  writeFileSync(source, "");
+  expect(await poll()).toEqual([expect.stringContaining("is empty"), "whole"]);
+  await put("\n");
+  expect(await poll()).toEqual([undefined, "\n"]);
 });
 
 test("an outage is told when it starts and when it ends", async () => {

@@ -16,7 +16,7 @@ interface Flags {
 }
 
 const reportFormat = 1;
-const configKeys = ["check", "reload", "mode", "owner", "interval", "timeout"];
+const configKeys = ["check", "reload", "mode", "owner", "allowForeign", "interval", "timeout"];
 
 export async function run(args: string[]): Promise<number> {
   const command = newCommand("kubecast pull", "Install outputs on this host, and keep them up to date.", [
@@ -30,10 +30,11 @@ export async function run(args: string[]): Promise<number> {
     .addOption(
       new Option("-c, --config <file>", "a local file that lists several files").conflicts(configKeys),
     )
-    .option("--check <command>", "must pass before the file is installed; {} is the staged file")
+    .option("--check <command>", "must pass on the staged file, {}, and again with it in place")
     .option("--reload <command>", "runs after the file has changed")
-    .option("--mode <octal>", "default: the live file's; 0600 if rendered from a Secret")
+    .option("--mode <octal>", "default: the live file's; at most 0600 if rendered from a Secret")
     .option("--owner <user:group>", "default: the live file's")
+    .option("--allow-foreign", "also install an empty or unverified file that kubecast did not write")
     .option("--interval <duration>", "between polls (default: 5s)")
     .option("--timeout <duration>", "for each command (default: 1m)")
     .option("--once", "poll once and exit")
