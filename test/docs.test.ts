@@ -11,9 +11,11 @@ import { loadTemplate } from "../lib/template/load.ts";
 import { tempProject } from "./support/project.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith(".md"),
-);
+const pages = [
+  "README.md",
+  "CHANGELOG.md",
+  ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith(".md"));
 const read = (page) => readFileSync(join(root, page), "utf8");
 const fence = /^( *)```(\w*)\n([\s\S]*?)^\1```$/gm;
 const proseOf = (page) => read(page).replace(fence, "");
