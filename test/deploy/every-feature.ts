@@ -118,6 +118,7 @@ export async function deploy(style: Style) {
     path: "/healthz",
     allowLoopback: true,
     interval: "100ms",
+    verifyCertificate: false,
     headers: {
       "X-A": { ssm: `${await aws.parameter("a")}:1` },
       "X-B": { secretsManager: (await aws.secret("b")).Name },
