@@ -8,15 +8,17 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 /** A folder imports only from the rows below its own. `lib` is the files directly inside lib/. */
 const layers = [
   ["functions", "lib/cli"],
-  ["lib/lambda", "lib/doctor", "lib/deploy", "lib/pull"],
+  ["lib/lambda", "lib/doctor", "lib/deploy", "lib/pull", "lib/drop-in"],
   ["lib/watch", "lib/access", "lib/status"],
+  ["lib/operations"],
   ["lib/pass"],
   ["lib/output", "lib/dns"],
+  ["lib/store"],
   ["lib/template", "lib/install"],
   ["lib/cluster"],
   ["lib/config"],
   ["lib/aws"],
-  ["lib"],
+  ["lib/util"],
 ];
 
 const folderOf = (file: string) => /^lib\/[^/]+(?=\/)|^[^/]+/.exec(file)?.[0] ?? file;
@@ -43,7 +45,7 @@ function sourcesIn(folder: string): [file: string, source: string][] {
 
 test("imports point one way", () => {
   const sources = ["functions", "lib"].flatMap(sourcesIn);
-  expect(sources.flatMap(([file, source]) => importsOf(file, source))).toContain("lib/errors.ts");
+  expect(sources.flatMap(([file, source]) => importsOf(file, source))).toContain("lib/util/errors.ts");
   expect(sources.flatMap(([file, source]) => wrongImports(file, source))).toEqual([]);
 });
 
@@ -57,7 +59,7 @@ test.each([
   ["lib/dns/sources/a.ts", 'import { b } from "../b.ts";', []],
   ["lib/dns/a.ts", 'import type { B } from "../pass/b.ts";', ["lib/dns/a.ts imports lib/pass/b.ts"]],
   ["lib/dns/a.ts", 'await import(\n"../output/b.ts");', ["lib/dns/a.ts imports lib/output/b.ts"]],
-  ["lib/a.ts", 'export * from "./config/b.ts";', ["lib/a.ts imports lib/config/b.ts"]],
+  ["lib/util/a.ts", 'export * from "../config/b.ts";', ["lib/util/a.ts imports lib/config/b.ts"]],
   ["lib/cli/a.ts", 'import "../../test/b.ts";', ["lib/cli/a.ts imports test/b.ts"]],
   ["lib/new/a.ts", "", ["lib/new has no layer"]],
 ])("the check judges %s with %j", (file, source, expected) => {

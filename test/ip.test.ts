@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { canonicalIp, compareIps } from "../lib/ip.ts";
+import { canonicalIp, compareIps } from "../lib/util/ip.ts";
 
 test.each([
   ["192.0.2.1", "192.0.2.1"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { redact } from "../lib/redact.ts";
+import { redact } from "../lib/util/redact.ts";
 
 const token = "q7Zp+Wx2/Lk9v=Rt4&Hn8Yb3";
 

@@ -1,9 +1,9 @@
 // Files as editors, terminals and web pages leave them.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectionTo } from "../lib/cluster/connection.ts";
+import { connectionTo } from "../lib/cluster/client/connection.ts";
 import { parseConfig } from "../lib/config/load.ts";
-import { fileZone } from "../lib/dns/file-zone.ts";
+import { fileZone } from "../lib/dns/zones/file.ts";
 import { loadTemplate } from "../lib/template/load.ts";
 import { tempProject } from "./support/project.ts";
 

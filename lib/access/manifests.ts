@@ -1,6 +1,6 @@
 import { Document, isMap, isSeq } from "yaml";
-import { groupBy } from "../collections.ts";
-import { printable } from "../printable.ts";
+import { groupBy } from "../util/collections.ts";
+import { printable } from "../util/printable.ts";
 import type { Access, Account, Need } from "./needs.ts";
 import { nameOf } from "./reads.ts";
 

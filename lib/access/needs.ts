@@ -1,5 +1,5 @@
-import { compareText, groupBy, sortedUnique } from "../collections.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
+import { compareText, groupBy, sortedUnique } from "../util/collections.ts";
 import { joined, type Read, type Reads } from "./reads.ts";
 import { sourceReads } from "./source-reads.ts";
 import { templateReads } from "./template-reads.ts";

@@ -1,4 +1,4 @@
-import type { SourceConfig } from "../config/source-schema.ts";
+import type { SourceConfig } from "../config/schema/source.ts";
 import { sourceKinds } from "../dns/sources/kinds.ts";
 import type { Index } from "../dns/sources/source.ts";
 import type { Note, Reads } from "./reads.ts";

@@ -1,9 +1,9 @@
 import { dirname, sep } from "node:path";
 import { namespaceName } from "../cluster/reader.ts";
-import type { Config, OutputConfig } from "../config/schema.ts";
-import { ConfigError, messageOf } from "../errors.ts";
+import type { Config, OutputConfig } from "../config/schema/config.ts";
 import type { QueryUse } from "../template/guess.ts";
 import { findQueries } from "../template/load.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
 import { joined, nameOf, type Read, type Reads } from "./reads.ts";
 import { rbacResource } from "./resource-names.ts";
 

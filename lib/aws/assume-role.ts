@@ -1,5 +1,5 @@
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { clientOptions } from "./client-options.ts";
 
 export interface RoleCredentials {

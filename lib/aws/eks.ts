@@ -1,6 +1,6 @@
 import { STSClient } from "@aws-sdk/client-sts";
 import type { RequestPresigner, RequestSigner } from "@smithy/types";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { clientOptions } from "./client-options.ts";
 
 export interface EksCluster {

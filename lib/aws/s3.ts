@@ -13,8 +13,8 @@ import {
   S3ServiceException,
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
-import { LostRace, messageOf } from "../errors.ts";
-import type { Incoming } from "../limits.ts";
+import { LostRace, messageOf } from "../util/errors.ts";
+import type { Incoming } from "../util/limits.ts";
 import { clientOptions } from "./client-options.ts";
 import type { S3Location } from "./s3-url.ts";
 

@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { printableLines } from "../printable.ts";
+import { printableLines } from "../util/printable.ts";
 
 export const defaultConfig = "./kubecast.yaml";
 

@@ -1,4 +1,4 @@
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 
 /** The config's entry that `--cluster` or `--pool` names. */
 export function chosen<Entry>(kind: "cluster" | "pool", name: string, entries: Record<string, Entry>): Entry {

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { isS3Url } from "../aws/s3-url.ts";
 import { isInternalKey, keyProblem } from "../config/store-keys.ts";
-import { ConfigError } from "../errors.ts";
-import { openStore } from "../output/open-store.ts";
-import type { History } from "../output/pins.ts";
-import type { ListableStore } from "../output/store.ts";
+import type { History } from "../operations/pins.ts";
+import { openStore } from "../store/open.ts";
+import type { ListableStore } from "../store/store.ts";
+import { ConfigError } from "../util/errors.ts";
 import { configOption, defaultConfig } from "./arguments.ts";
 import { optionalConfig } from "./optional-config.ts";
 
@@ -46,6 +46,6 @@ export async function existingStore(flags: StoreFlags): Promise<ListableStore> {
 export async function historyOf(key: string, flags: StoreFlags): Promise<History> {
   const problem = isInternalKey(key) ? "it is kubecast's own" : keyProblem(key);
   if (problem) throw new ConfigError(`${JSON.stringify(key)} is no output's key: ${problem}`);
-  const { History } = await import("../output/pins.ts");
+  const { History } = await import("../operations/pins.ts");
   return new History(await locationOf(flags), key);
 }

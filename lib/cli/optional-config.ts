@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { configFrom, loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
 import { defaultConfig } from "./arguments.ts";
 
 /** The named config, else ./kubecast.yaml, else an empty one, whose cluster is kubectl's current context. */

@@ -3,12 +3,12 @@ import { loadConfig } from "../config/load.ts";
 import { runPass } from "../pass/pass.ts";
 import type { Report } from "../pass/report.ts";
 import { openRuntime } from "../pass/runtime.ts";
-import { printableJson } from "../printable.ts";
+import { print } from "../util/print.ts";
+import { printableJson } from "../util/printable.ts";
 import { configOption, defaultConfig, repeatable, shellLine } from "./arguments.ts";
-import { paintFor } from "./colour.ts";
-import { formatReport, type ReportContext } from "./format-report.ts";
+import { paintFor } from "./format/colour.ts";
+import { formatReport, type ReportContext } from "./format/report.ts";
 import { withProgress } from "./progress.ts";
-import { print } from "./terminal.ts";
 
 export interface PassFlags {
   config?: string;

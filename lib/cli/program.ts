@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { version } from "../../package.json";
-import { ConfigError, messageOf } from "../errors.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
 import { newCommand } from "./arguments.ts";
 import { commands } from "./commands.ts";
 import { exitStatus } from "./exit-status.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../printable.ts";
+import { printable } from "../util/printable.ts";
 
 const clearLine = "\r\u001b[K";
 let isShown = false;

@@ -1,9 +1,9 @@
 import { parse, resolve } from "node:path";
-import type { Config, PoolConfig } from "../config/schema.ts";
-import { ConfigError } from "../errors.ts";
+import type { Config, PoolConfig } from "../config/schema/config.ts";
 import { syntaxOf } from "../output/content-type.ts";
 import type { Delimiters, EngineName } from "../template/engine.ts";
 import type { SyntaxName } from "../template/syntaxes.ts";
+import { ConfigError } from "../util/errors.ts";
 import { chosen } from "./choose.ts";
 
 export interface RenderFlags {

@@ -1,9 +1,9 @@
 import { splitTerms } from "../cluster/field-selector.ts";
-import { answerFrom } from "../cluster/snapshot.ts";
-import { type Coverage, listOf } from "../cluster/snapshot-coverage.ts";
-import { withoutPasswords } from "../cluster/snapshot-secrets.ts";
+import { type Coverage, listOf } from "../cluster/snapshot/coverage.ts";
+import { withoutPasswords } from "../cluster/snapshot/secrets.ts";
+import { answerFrom } from "../cluster/snapshot/snapshot.ts";
 import type { Answer, KubeObject, Query, Resource } from "../cluster/types.ts";
-import { compareText, groupBy, sortedUnique } from "../collections.ts";
+import { compareText, groupBy, sortedUnique } from "../util/collections.ts";
 
 export interface Read {
   query: Query;

@@ -1,9 +1,9 @@
-import type { ClusterConfig } from "../config/schema.ts";
-import { connect } from "./connection.ts";
-import { liveSource } from "./live.ts";
+import type { ClusterConfig } from "../config/schema/config.ts";
+import { connect } from "./client/connection.ts";
+import { liveSource } from "./client/live.ts";
+import { Transport } from "./client/transport.ts";
 import { createReader } from "./reader.ts";
-import { snapshotSource } from "./snapshot.ts";
-import { Transport } from "./transport.ts";
+import { snapshotSource } from "./snapshot/snapshot.ts";
 import type { Clusters, Source } from "./types.ts";
 
 /** Touches nothing: a cluster's files, credentials and server are first used by a query. */

@@ -1,5 +1,5 @@
-import { compareText } from "../collections.ts";
-import { Numeral } from "../numeral.ts";
+import { compareText } from "../util/collections.ts";
+import { Numeral } from "../util/numeral.ts";
 import type { KubeObject } from "./types.ts";
 
 export function compareObjects({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {

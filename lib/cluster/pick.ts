@@ -1,4 +1,4 @@
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../util/collections.ts";
 import { parseFieldSelector, selectableFields, splitTerms } from "./field-selector.ts";
 import { labelRequirements, parseLabelSelector } from "./label-selector.ts";
 import { compareObjects } from "./objects.ts";

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { pick } from "./pick.ts";
 import { type Answer, type ClusterReader, type Listed, type Query, queryKey, type Source } from "./types.ts";
 

@@ -1,5 +1,5 @@
 // A template that queries once for each Service would make a call for each. A few wider lists can hold all the answers.
-import { groupBy, sortedUnique } from "../collections.ts";
+import { groupBy, sortedUnique } from "../util/collections.ts";
 import { builtInResources } from "./built-in.ts";
 import { type FieldTerm, selectableFields, splitTerms } from "./field-selector.ts";
 import { labelRequirements } from "./label-selector.ts";

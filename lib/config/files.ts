@@ -1,6 +1,6 @@
 import { isS3Url, parseS3Url } from "../aws/s3-url.ts";
-import { codeOf, messageOf } from "../errors.ts";
-import { collect, type Incoming, readBytes, type SizeLimit } from "../limits.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
+import { collect, type Incoming, readBytes, type SizeLimit } from "../util/limits.ts";
 
 const reasons: Record<string, string> = {
   ENOENT: "no such file",

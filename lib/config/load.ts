@@ -1,9 +1,9 @@
-import { ConfigError, messageOf } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
-import { crossCheck } from "./cross-checks.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
+import { crossCheck } from "./checks/cross-checks.ts";
 import { readText } from "./files.ts";
 import { resolveLocation, resolveLocations } from "./locations.ts";
-import { type Config, configSchema } from "./schema.ts";
+import { type Config, configSchema } from "./schema/config.ts";
 import { parseValid, validate } from "./validate.ts";
 
 const rulesAt = (location: string) => ({

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { isS3Url, parseS3Url } from "../aws/s3-url.ts";
-import { sortedUnique } from "../collections.ts";
-import { ConfigError } from "../errors.ts";
-import { webhookReferences } from "./notify-schema.ts";
+import { sortedUnique } from "../util/collections.ts";
+import { ConfigError } from "../util/errors.ts";
 import { probeReferences } from "./probe-references.ts";
-import { expectedLocation, locationPattern } from "./reference-schema.ts";
-import type { Config } from "./schema.ts";
+import type { Config } from "./schema/config.ts";
+import { webhookReferences } from "./schema/notify.ts";
+import { expectedLocation, locationPattern } from "./schema/reference.ts";
 
 type Parsed = Omit<Config, "store" | "location"> & { store?: string };
 

@@ -1,4 +1,4 @@
-import type { Config, Reference } from "./schema.ts";
+import type { Config, Reference } from "./schema/config.ts";
 
 /** The reference of each header that a health probe sends. */
 export function probeReferences({ dns }: Pick<Config, "dns">): Reference[] {

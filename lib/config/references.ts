@@ -1,8 +1,8 @@
-import { messageOf } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
+import { messageOf } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
 import { looksLikeCredential, pastedCredential } from "./credentials.ts";
 import { readText } from "./files.ts";
-import type { Reference } from "./schema.ts";
+import type { Reference } from "./schema/config.ts";
 
 interface Source {
   label: string;

@@ -1,10 +1,10 @@
 import { isMap, isNode, isScalar, isSeq } from "yaml";
 import * as z from "zod";
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 import { looksLikeCredential } from "./credentials.ts";
 import { suggest } from "./nearest.ts";
-import { dataOf, parseYamlSource, YamlError } from "./yaml.ts";
-import { keepNumerals } from "./yaml-numerals.ts";
+import { keepNumerals } from "./yaml/numerals.ts";
+import { dataOf, parseYamlSource, YamlError } from "./yaml/parse.ts";
 
 type Path = readonly PropertyKey[];
 

@@ -1,7 +1,7 @@
-import { defaultLifetimeMs } from "../config/credential-schema.ts";
-import type { ClusterConfig, Config } from "../config/schema.ts";
-import { sha256 } from "../digest.ts";
+import type { ClusterConfig, Config } from "../config/schema/config.ts";
+import { defaultLifetimeMs } from "../config/schema/credential.ts";
 import { dimensionValue, type MetricName, metrics, namespace } from "../status/metric-names.ts";
+import { sha256 } from "../util/digest.ts";
 import type { FunctionName } from "./grants.ts";
 import type { MonitoringSettings } from "./monitoring-settings.ts";
 

@@ -1,4 +1,4 @@
-import { sortedUnique } from "../collections.ts";
+import { sortedUnique } from "../util/collections.ts";
 import { objectArn, variable } from "./arns.ts";
 
 /** It grants no listing, which would show the names of the other outputs. */

@@ -1,6 +1,6 @@
 import { isS3Url } from "../aws/s3-url.ts";
-import { webhookReferences } from "../config/notify-schema.ts";
-import type { Config, Reference } from "../config/schema.ts";
+import type { Config, Reference } from "../config/schema/config.ts";
+import { webhookReferences } from "../config/schema/notify.ts";
 import { objectArn, parameterArn, secretArns, sub, variable } from "./arns.ts";
 import { allow, type Statement } from "./statement.ts";
 

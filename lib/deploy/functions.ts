@@ -1,6 +1,6 @@
 import { isS3Url } from "../aws/s3-url.ts";
 import { functionFor, schedulesOf } from "../config/schedules.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
 import { bucketId, type Sub, stackStore, sub, variable } from "./arns.ts";
 import type { FunctionName } from "./grants.ts";
 import { stayFor } from "./linger.ts";

@@ -1,15 +1,15 @@
 import { isS3Url } from "../aws/s3-url.ts";
-import { sortedUnique } from "../collections.ts";
 import { configFiles } from "../config/locations.ts";
-import { webhookReferences } from "../config/notify-schema.ts";
 import { probeReferences } from "../config/probe-references.ts";
-import type { Config } from "../config/schema.ts";
-import { recordTypes } from "../config/source-schema.ts";
+import type { Config } from "../config/schema/config.ts";
+import { webhookReferences } from "../config/schema/notify.ts";
+import { recordTypes } from "../config/schema/source.ts";
 import { internalFolder, journalFolder } from "../config/store-keys.ts";
 import { mayUseRoute53Checks } from "../dns/health/route53-in-config.ts";
-import { normalizeName } from "../dns/names.ts";
-import { pauseKey } from "../pass/pause.ts";
+import { normalizeName } from "../dns/model/names.ts";
+import { pauseKey } from "../pass/state/pause.ts";
 import { statusKey } from "../status/stored.ts";
+import { sortedUnique } from "../util/collections.ts";
 import {
   anyHealthCheckArn,
   bucketArn,

@@ -1,8 +1,8 @@
 import { basename, dirname, posix, relative, sep } from "node:path";
 import { isS3Url } from "../aws/s3-url.ts";
 import { configFiles } from "../config/locations.ts";
-import type { Config } from "../config/schema.ts";
-import { Numeral } from "../numeral.ts";
+import type { Config } from "../config/schema/config.ts";
+import { Numeral } from "../util/numeral.ts";
 
 export const packagedConfig = "kubecast.yaml";
 const elsewhere = "_elsewhere";

@@ -1,4 +1,4 @@
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 import type { Settings } from "./settings.ts";
 
 /** Past the period, for a write that is under way as the stay ends and for the report. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { duration } from "../config/duration.ts";
-import { topicArn } from "../config/notify-schema.ts";
+import { duration } from "../config/schema/duration.ts";
+import { topicArn } from "../config/schema/notify.ts";
 
 const silence = duration.refine((ms) => ms >= 120_000 && ms <= 7 * 86_400_000, "expected from 2m to 7d");
 

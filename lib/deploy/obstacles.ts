@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { isS3Url } from "../aws/s3-url.ts";
-import { installKeysOf } from "../config/install-schema.ts";
-import { webhookReferences } from "../config/notify-schema.ts";
 import { probeReferences } from "../config/probe-references.ts";
-import type { ClusterConfig, Config, Reference } from "../config/schema.ts";
+import type { ClusterConfig, Config, Reference } from "../config/schema/config.ts";
+import { installKeysOf } from "../config/schema/install.ts";
+import { webhookReferences } from "../config/schema/notify.ts";
 import { functionsWithWork } from "./functions.ts";
 
 export interface Surroundings {

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { resolveLocation } from "../config/locations.ts";
-import { ConfigError, messageOf } from "../errors.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
 import { stackStore } from "./arns.ts";
 import { artifactFiles, zip } from "./artifact.ts";
 import {

@@ -1,11 +1,11 @@
 import { isS3Url } from "../aws/s3-url.ts";
-import { readSnapshot } from "../cluster/snapshot-file.ts";
+import { readSnapshot } from "../cluster/snapshot/file.ts";
 import { readText } from "../config/files.ts";
 import { parseConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
-import { parseYamlDocuments } from "../config/yaml.ts";
-import { ConfigError, messageOf } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
+import type { Config } from "../config/schema/config.ts";
+import { parseYamlDocuments } from "../config/yaml/parse.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
 import { stackStore } from "./arns.ts";
 import { obstaclesTo, type Surroundings } from "./obstacles.ts";
 

@@ -1,5 +1,5 @@
 import { journalFolder } from "../config/store-keys.ts";
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 import { bucketArn, bucketId, folderArn, regionalArn, stackStore, sub, variable } from "./arns.ts";
 import { allow, type Statement } from "./statement.ts";
 

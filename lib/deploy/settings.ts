@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 import { monitoringSettings } from "./monitoring-settings.ts";
 
 /** The only periods that CloudWatch Logs accepts. */

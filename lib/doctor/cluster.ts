@@ -1,12 +1,12 @@
 import type { Account } from "../access/needs.ts";
+import { connect } from "../cluster/client/connection.ts";
+import type { Connection } from "../cluster/client/http.ts";
+import { liveSource } from "../cluster/client/live.ts";
+import { Transport } from "../cluster/client/transport.ts";
 import { openSource } from "../cluster/clusters.ts";
-import { connect } from "../cluster/connection.ts";
-import type { Connection } from "../cluster/http.ts";
-import { liveSource } from "../cluster/live.ts";
-import { Transport } from "../cluster/transport.ts";
 import type { Source } from "../cluster/types.ts";
-import type { ClusterConfig } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
+import type { ClusterConfig } from "../config/schema/config.ts";
+import { messageOf } from "../util/errors.ts";
 import { about, type Deadline, type Finding, failed, ok, skipped, type Verdict, within } from "./finding.ts";
 import type { KnownNeeds } from "./needs.ts";
 import { checkPermission } from "./permissions.ts";

@@ -1,9 +1,9 @@
 import { readText } from "../config/files.ts";
 import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
-import { parseYamlDocuments } from "../config/yaml.ts";
-import { ConfigError } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
+import type { Config } from "../config/schema/config.ts";
+import { parseYamlDocuments } from "../config/yaml/parse.ts";
+import { ConfigError } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
 import { about, type Deadline, type Finding, failed, ok, skipped } from "./finding.ts";
 
 export interface CheckedConfig {

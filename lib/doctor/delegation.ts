@@ -1,7 +1,7 @@
-import { sortedUnique } from "../collections.ts";
-import { isWithin, normalizeName } from "../dns/names.ts";
-import type { ObservedZone } from "../dns/observe.ts";
-import { valuesOf } from "../dns/record-set.ts";
+import { isWithin, normalizeName } from "../dns/model/names.ts";
+import { valuesOf } from "../dns/model/record-set.ts";
+import type { ObservedZone } from "../dns/zones/observe.ts";
+import { sortedUnique } from "../util/collections.ts";
 import { type Deadline, failed, ok, skipped, type Verdict, warning } from "./finding.ts";
 import type { LookUp, PublicAnswer } from "./public-dns.ts";
 

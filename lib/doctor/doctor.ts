@@ -1,5 +1,5 @@
 import type { Account } from "../access/needs.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
 import { openRuntime } from "../pass/runtime.ts";
 import { checkCluster } from "./cluster.ts";
 import { checkConfig } from "./config.ts";

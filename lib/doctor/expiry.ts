@@ -1,5 +1,5 @@
-import { renewalTime } from "../cluster/token-lifetime.ts";
-import { minLifetimeMs } from "../config/credential-schema.ts";
+import { renewalTime } from "../cluster/token/lifetime.ts";
+import { minLifetimeMs } from "../config/schema/credential.ts";
 import { failed, ok, type Verdict, warning } from "./finding.ts";
 
 const hourMs = 3_600_000;

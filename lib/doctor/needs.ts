@@ -1,7 +1,7 @@
 import { type AccessOptions, accessNeeds, type Need } from "../access/needs.ts";
 import { templateReads } from "../access/template-reads.ts";
-import type { Config } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
+import type { Config } from "../config/schema/config.ts";
+import { messageOf } from "../util/errors.ts";
 
 export interface KnownNeeds {
   needs: Need[];

@@ -1,7 +1,7 @@
 import type { Need } from "../access/needs.ts";
-import { parseJson } from "../cluster/http.ts";
-import type { Transport } from "../cluster/transport.ts";
-import { messageOf } from "../errors.ts";
+import { parseJson } from "../cluster/client/http.ts";
+import type { Transport } from "../cluster/client/transport.ts";
+import { messageOf } from "../util/errors.ts";
 import { type Deadline, failed, ok, type Verdict, warning, within } from "./finding.ts";
 
 const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";

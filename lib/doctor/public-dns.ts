@@ -1,6 +1,6 @@
 import { Resolver } from "node:dns/promises";
 import { isIPv4, isIPv6 } from "node:net";
-import { ConfigError, codeOf } from "../errors.ts";
+import { ConfigError, codeOf } from "../util/errors.ts";
 
 /** A name that is no zone has no servers. `fault` is a code such as ETIMEOUT. */
 export type PublicAnswer = { servers: string[] } | { fault: string };

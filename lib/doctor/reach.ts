@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
-import { type Connection, isLoopback, send } from "../cluster/http.ts";
-import { isUntrusted } from "../cluster/transport.ts";
-import { codeOf, messageOf } from "../errors.ts";
+import { type Connection, isLoopback, send } from "../cluster/client/http.ts";
+import { isUntrusted } from "../cluster/client/transport.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
 import { judgeCertificate } from "./expiry.ts";
 import { type Deadline, failed, ok, skipped, type Verdict, warning, within } from "./finding.ts";
 

@@ -2,8 +2,8 @@ import { access, constants, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isS3Url, parseS3Url, type S3Location } from "../aws/s3-url.ts";
 import { internalFolder } from "../config/store-keys.ts";
-import { codeOf, messageOf } from "../errors.ts";
-import type { Store } from "../output/store.ts";
+import type { Store } from "../store/store.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
 import { type Deadline, failed, ok, type Verdict, warning, within } from "./finding.ts";
 
 /** `isDefault`: neither the config nor the environment names a store. */

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import type { Config, OutputConfig } from "../config/schema.ts";
-import { Held, messageOf } from "../errors.ts";
+import type { Config, OutputConfig } from "../config/schema/config.ts";
 import { planOutput } from "../output/plan-output.ts";
 import { type Inputs, openInputs } from "../pass/inputs.ts";
 import type { Runtime } from "../pass/runtime.ts";
+import { Held, messageOf } from "../util/errors.ts";
 import { type Deadline, failed, ok, skipped, type Verdict, warning, within } from "./finding.ts";
 import { type Reading, reasonToSkip } from "./reading.ts";
 

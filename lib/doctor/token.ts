@@ -1,11 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import type { Agent } from "node:https";
 import type { Account } from "../access/needs.ts";
-import type { Connection } from "../cluster/http.ts";
-import { type TokenClaims, tokenClaims } from "../cluster/token-claims.ts";
-import { ApiError, type Transport } from "../cluster/transport.ts";
-import type { ClusterConfig } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
+import type { Connection } from "../cluster/client/http.ts";
+import { ApiError, type Transport } from "../cluster/client/transport.ts";
+import { type TokenClaims, tokenClaims } from "../cluster/token/claims.ts";
+import type { ClusterConfig } from "../config/schema/config.ts";
+import { messageOf } from "../util/errors.ts";
 import { expiryText, judgeCertificate, judgeToken, type Lifetime } from "./expiry.ts";
 import { type Deadline, failed, ok, type Verdict, within } from "./finding.ts";
 

@@ -1,11 +1,11 @@
-import { groupBy } from "../collections.ts";
+import { syncDns } from "../dns/apply/sync.ts";
+import type { ZoneResult } from "../dns/apply/sync-zone.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
-import { findZones, type ObservedZone, observeZone } from "../dns/observe.ts";
-import { syncDns } from "../dns/sync.ts";
-import type { ZoneResult } from "../dns/sync-zone.ts";
-import type { Problem } from "../errors.ts";
+import { findZones, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
 import { openInputs } from "../pass/inputs.ts";
 import type { Runtime } from "../pass/runtime.ts";
+import { groupBy } from "../util/collections.ts";
+import type { Problem } from "../util/errors.ts";
 import { about, type Deadline, type Finding, failed, ok, skipped, type Verdict, warning } from "./finding.ts";
 import { type Reading, reasonToSkip } from "./reading.ts";
 

@@ -1,6 +1,6 @@
 import { link, mkdir, readdir, symlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../util/collections.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import type { Locked } from "./journal.ts";
 

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { argvOf, stagedVariable } from "./command-line.ts";
 import type { Command, CommandRun, InstallFile, InstallOptions } from "./types.ts";
 

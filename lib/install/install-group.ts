@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { rename, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { compareText, groupBy } from "../collections.ts";
-import { messageOf } from "../errors.ts";
-import { ignoreMissing, syncFolder } from "../replace-file.ts";
+import { compareText, groupBy } from "../util/collections.ts";
+import { messageOf } from "../util/errors.ts";
+import { ignoreMissing, syncFolder } from "../util/replace-file.ts";
 import { checkInPlace, checkStaged } from "./checks.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { groupBy } from "../collections.ts";
-import { messageOf } from "../errors.ts";
+import { groupBy } from "../util/collections.ts";
+import { messageOf } from "../util/errors.ts";
 import { groupsOf } from "./groups.ts";
 import { installGroup } from "./install-group.ts";
 import { type Destination, destinationOf } from "./live-file.ts";

@@ -1,8 +1,8 @@
 import { open, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { sha256 } from "../digest.ts";
-import { sizeFault, sizeLimits } from "../limits.ts";
-import { followLinks, ignoreMissing, lockFolderOf, privateMode } from "../replace-file.ts";
+import { sha256 } from "../util/digest.ts";
+import { sizeFault, sizeLimits } from "../util/limits.ts";
+import { followLinks, ignoreMissing, lockFolderOf, privateMode } from "../util/replace-file.ts";
 import { type Owner, resolveOwner } from "./owner.ts";
 import type { InstallFile } from "./types.ts";
 

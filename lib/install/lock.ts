@@ -3,9 +3,9 @@ import { mkdir, readdir, readlink, rm, rmdir, stat, utimes } from "node:fs/promi
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256 } from "../digest.ts";
-import { codeOf, LostRace } from "../errors.ts";
-import { ignoreMissing } from "../replace-file.ts";
+import { sha256 } from "../util/digest.ts";
+import { codeOf, LostRace } from "../util/errors.ts";
+import { ignoreMissing } from "../util/replace-file.ts";
 
 const heartbeatMs = 1000;
 const abandonedAfterMs = 30_000;

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../util/errors.ts";
 
 export interface Owner {
   uid?: number;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ConfigError } from "../errors.ts";
+import { ConfigError } from "../util/errors.ts";
 
 const name = z.string().min(1);
 const names = z

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { Logger } from "@aws-lambda-powertools/logger";
-import { parseDuration } from "../config/duration.ts";
 import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
+import type { Config } from "../config/schema/config.ts";
+import { parseDuration } from "../config/schema/duration.ts";
 import { runPass } from "../pass/pass.ts";
 import type { Report } from "../pass/report.ts";
 import { openRuntime, type Runtime } from "../pass/runtime.ts";
 import type { Share } from "../pass/select.ts";
 import type { Run } from "../status/next-status.ts";
+import { messageOf } from "../util/errors.ts";
 import { coalesce } from "./coalesce.ts";
 import { configLocation } from "./config-location.ts";
 import { isTick, type PassRequest, parseEvent } from "./event.ts";

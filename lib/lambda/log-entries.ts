@@ -1,4 +1,4 @@
-import { leftOver } from "../dns/report.ts";
+import { leftOver } from "../dns/model/report.ts";
 import type { Report } from "../pass/report.ts";
 import { faultLine, faultsOf, isFault } from "../status/findings.ts";
 

@@ -1,12 +1,12 @@
 import { Metrics } from "@aws-lambda-powertools/metrics";
-import { parseDuration } from "../config/duration.ts";
-import type { Config } from "../config/schema.ts";
-import { openStore } from "../output/open-store.ts";
+import type { Config } from "../config/schema/config.ts";
+import { parseDuration } from "../config/schema/duration.ts";
 import { addresslessNames } from "../status/findings.ts";
 import { StatusKeeper } from "../status/keeper.ts";
 import { dimensionValue, type MetricName, metrics, namespace } from "../status/metric-names.ts";
 import type { Run } from "../status/next-status.ts";
 import type { StatusDocument } from "../status/stored.ts";
+import { openStore } from "../store/open.ts";
 import type { Log } from "./log-entries.ts";
 import type { Post } from "./share.ts";
 

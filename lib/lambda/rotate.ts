@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { Logger } from "@aws-lambda-powertools/logger";
-import { type Renewal, renewToken } from "../cluster/token-renewal.ts";
+import { type Renewal, renewToken } from "../cluster/token/renewal.ts";
 import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
-import { messageOf } from "../errors.ts";
+import type { Config } from "../config/schema/config.ts";
+import { messageOf } from "../util/errors.ts";
 import type { Log } from "./log-entries.ts";
 import { Monitor } from "./monitor.ts";
 

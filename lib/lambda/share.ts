@@ -1,5 +1,5 @@
 import { functionFor, namesZone, type Schedule, schedulesOf } from "../config/schedules.ts";
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
 import type { Share } from "../pass/select.ts";
 
 /** One function's place in its deployment. */

@@ -1,4 +1,4 @@
-import type { RecordChange, ZoneReport } from "../dns/report.ts";
+import type { RecordChange, ZoneReport } from "../dns/model/report.ts";
 import type { OutputReport, Report } from "../pass/report.ts";
 import { summarize } from "../pass/summarize.ts";
 import { isWrite } from "../status/findings.ts";

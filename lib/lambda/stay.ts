@@ -1,4 +1,4 @@
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../config/schema/config.ts";
 import type { Report } from "../pass/report.ts";
 import type { Scope } from "../pass/select.ts";
 import { isWrite } from "../status/findings.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { OutputConfig } from "../config/schema.ts";
+import type { OutputConfig } from "../config/schema/config.ts";
 import type { SyntaxName } from "../template/syntaxes.ts";
 
 type Typed = Pick<OutputConfig, "contentType" | "raw">;

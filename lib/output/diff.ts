@@ -1,5 +1,5 @@
 import { type StructuredPatchHunk, structuredPatch } from "diff";
-import { mask, masked } from "../redact.ts";
+import { mask, masked } from "../util/redact.ts";
 
 const maxLines = 1000;
 const maxLineLength = 1000;

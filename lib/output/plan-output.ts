@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
-import type { OutputConfig } from "../config/schema.ts";
-import { parseYamlDocuments, YamlError } from "../config/yaml.ts";
-import { sha256 } from "../digest.ts";
-import { Held, messageOf } from "../errors.ts";
-import { checkMemory } from "../memory.ts";
+import type { OutputConfig } from "../config/schema/config.ts";
+import { parseYamlDocuments, YamlError } from "../config/yaml/parse.ts";
+import { isBlank } from "../store/rules.ts";
+import type { StoredObject, Write } from "../store/store.ts";
 import type { Rendered } from "../template/types.ts";
+import { sha256 } from "../util/digest.ts";
+import { Held, messageOf } from "../util/errors.ts";
+import { checkMemory } from "../util/memory.ts";
 import { contentTypeOf, syntaxOf } from "./content-type.ts";
-import type { StoredObject, Write } from "./store.ts";
-import { isBlank } from "./store-rules.ts";
 
 export interface OutputInputs {
   key: string;

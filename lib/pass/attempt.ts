@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { observeZone } from "../dns/observe.ts";
+import { observeZone } from "../dns/zones/observe.ts";
 import type { Budget } from "./budget.ts";
 import { openInputs } from "./inputs.ts";
 import { observeOutput, publishOutputs } from "./outputs.ts";
@@ -7,7 +7,7 @@ import type { PassOptions } from "./pass.ts";
 import type { Progress } from "./progress.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Selection } from "./select.ts";
-import { observeState } from "./state.ts";
+import { observeState } from "./state/state.ts";
 
 export interface Attempt {
   options: PassOptions;

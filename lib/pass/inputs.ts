@@ -1,15 +1,15 @@
 import { basename } from "node:path";
-import { readPool } from "../cluster/pool.ts";
+import { readPool } from "../cluster/pool/pool.ts";
 import type { ClusterReader, Pool } from "../cluster/types.ts";
-import type { OutputConfig } from "../config/schema.ts";
-import type { RecordInputs } from "../dns/read-records.ts";
-import { Held } from "../errors.ts";
+import type { OutputConfig } from "../config/schema/config.ts";
+import type { RecordInputs } from "../dns/wanted/read-records.ts";
 import { syntaxOf } from "../output/content-type.ts";
 import { limits } from "../template/limits.ts";
 import type { Rendered, RenderInputs, Template } from "../template/types.ts";
+import { Held } from "../util/errors.ts";
 import type { Budget } from "./budget.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Queriers, State } from "./state.ts";
+import type { Queriers, State } from "./state/state.ts";
 
 /** One view of the clusters, shared by outputs and DNS. */
 export interface Inputs extends RecordInputs {

@@ -1,11 +1,11 @@
 // One document for what one attempt wrote to one zone. docs/going-back.md describes the stored form.
 import { randomBytes } from "node:crypto";
 import { journalFolder } from "../config/store-keys.ts";
-import type { RecordChange } from "../dns/report.ts";
-import type { ZoneResult } from "../dns/sync-zone.ts";
-import type { Change } from "../dns/writes.ts";
-import { messageOf, type Problem } from "../errors.ts";
-import { putUnlessThere } from "../output/put-unless-there.ts";
+import type { ZoneResult } from "../dns/apply/sync-zone.ts";
+import type { RecordChange } from "../dns/model/report.ts";
+import type { Change } from "../dns/plan/writes.ts";
+import { putUnlessThere } from "../store/put-unless-there.ts";
+import { messageOf, type Problem } from "../util/errors.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface JournalEntry {

@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { installKeysOf } from "../config/install-schema.ts";
-import type { OutputConfig } from "../config/schema.ts";
-import { Held, LostRace, messageOf, type Problem } from "../errors.ts";
+import type { OutputConfig } from "../config/schema/config.ts";
+import { installKeysOf } from "../config/schema/install.ts";
 import type { InstallOptions } from "../install/types.ts";
 import { type OutputPlan, planOutput } from "../output/plan-output.ts";
-import type { Installed, Pin, Store, StoredObject, Write } from "../output/store.ts";
-import { redact } from "../redact.ts";
+import type { Installed, Pin, Store, StoredObject, Write } from "../store/store.ts";
 import { TooSlow } from "../template/watchdog.ts";
+import { Held, LostRace, messageOf, type Problem } from "../util/errors.ts";
+import { redact } from "../util/redact.ts";
 import type { Budget } from "./budget.ts";
 import { type Inputs, timeShare } from "./inputs.ts";
 import type { OutputReport } from "./report.ts";

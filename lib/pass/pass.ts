@@ -1,13 +1,13 @@
-import { createMissingZones } from "../dns/create-zones.ts";
-import type { Problem } from "../errors.ts";
+import { createMissingZones } from "../dns/apply/create-zones.ts";
+import type { Problem } from "../util/errors.ts";
 import { attemptOnce } from "./attempt.ts";
 import { type Budget, budgetUntil } from "./budget.ts";
-import { findStop } from "./pause.ts";
 import { hasWritten, noProgress } from "./progress.ts";
 import type { Report } from "./report.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Scope, select } from "./select.ts";
-import { stateFindings } from "./state.ts";
+import { findStop } from "./state/pause.ts";
+import { stateFindings } from "./state/state.ts";
 import { summarize } from "./summarize.ts";
 
 export interface PassOptions extends Scope {

@@ -1,10 +1,10 @@
 import type { Pool } from "../cluster/types.ts";
-import type { ZoneResult } from "../dns/sync-zone.ts";
-import type { Zone } from "../dns/zone.ts";
-import type { Problem } from "../errors.ts";
+import type { ZoneResult } from "../dns/apply/sync-zone.ts";
+import type { Zone } from "../dns/zones/zone.ts";
+import type { Problem } from "../util/errors.ts";
 import type { Logs } from "./inputs.ts";
 import type { OutputResult } from "./outputs.ts";
-import type { StateSlot } from "./state-slot.ts";
+import type { StateSlot } from "./state/slot.ts";
 
 /** What the attempts so far have come to. A later attempt replaces what it does again. */
 export interface Progress {

@@ -1,5 +1,5 @@
-import type { ZoneReport } from "../dns/report.ts";
-import type { Problem } from "../errors.ts";
+import type { ZoneReport } from "../dns/model/report.ts";
+import type { Problem } from "../util/errors.ts";
 
 export interface OutputReport {
   key: string;

@@ -1,13 +1,13 @@
 import { openClusters } from "../cluster/clusters.ts";
 import type { Clusters } from "../cluster/types.ts";
-import type { Config } from "../config/schema.ts";
-import { openZone } from "../dns/open-zone.ts";
-import type { Zone } from "../dns/zone.ts";
+import type { Config } from "../config/schema/config.ts";
+import { openZone } from "../dns/zones/open.ts";
+import type { Zone } from "../dns/zones/zone.ts";
 import type { CommandRun, InstallOptions } from "../install/types.ts";
-import { openStore } from "../output/open-store.ts";
-import type { Store } from "../output/store.ts";
-import { printable } from "../printable.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
 import { loadTemplate } from "../template/load.ts";
+import { printable } from "../util/printable.ts";
 
 /** A config with its edges to the world. It is kept between passes, and with it tokens and connections. */
 export interface Runtime {

@@ -1,9 +1,9 @@
-import type { ZoneConfig } from "../config/dns-schema.ts";
 import { suggest } from "../config/nearest.ts";
-import type { OutputConfig } from "../config/schema.ts";
-import { isZoneCalled } from "../dns/assign-zones.ts";
-import { type FoundZone, findZones } from "../dns/observe.ts";
-import { ConfigError } from "../errors.ts";
+import type { OutputConfig } from "../config/schema/config.ts";
+import type { ZoneConfig } from "../config/schema/dns.ts";
+import { isZoneCalled } from "../dns/wanted/assign-zones.ts";
+import { type FoundZone, findZones } from "../dns/zones/observe.ts";
+import { ConfigError } from "../util/errors.ts";
 import type { Runtime } from "./runtime.ts";
 
 export type Part = "outputs" | "dns";

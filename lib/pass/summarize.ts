@@ -1,6 +1,6 @@
 import type { Pool } from "../cluster/types.ts";
-import { compareText } from "../collections.ts";
-import type { Problem } from "../errors.ts";
+import { compareText } from "../util/collections.ts";
+import type { Problem } from "../util/errors.ts";
 import type { Report, Totals } from "./report.ts";
 
 type Findings = Pick<Report, "dryRun" | "paused" | "store" | "outputs" | "zones" | "unread" | "problems"> & {

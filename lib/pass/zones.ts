@@ -1,8 +1,9 @@
 // The DNS half of an attempt. A pass without zones never loads it.
+
+import { type DnsJob, type DnsResult, syncDns } from "../dns/apply/sync.ts";
+import { afterAttempts } from "../dns/apply/sync-zone.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
-import { type DnsJob, type DnsResult, syncDns } from "../dns/sync.ts";
-import { afterAttempts } from "../dns/sync-zone.ts";
-import { LostRace } from "../errors.ts";
+import { LostRace } from "../util/errors.ts";
 import type { Attempt } from "./attempt.ts";
 import { journalChanges } from "./journal.ts";
 import type { Runtime } from "./runtime.ts";

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { isS3Url } from "../aws/s3-url.ts";
-import { duration } from "../config/duration.ts";
 import { readText } from "../config/files.ts";
-import { installKeys } from "../config/install-schema.ts";
 import { resolveLocation } from "../config/locations.ts";
+import { duration } from "../config/schema/duration.ts";
+import { installKeys } from "../config/schema/install.ts";
 import { parseValid, validate } from "../config/validate.ts";
-import { ConfigError, messageOf } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
 
 const dayMs = 86_400_000;
 

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import { messageOf } from "../errors.ts";
 import { groupsOf } from "../install/groups.ts";
 import { installFiles } from "../install/install.ts";
 import type { CommandHooks, InstallFile, InstallResult } from "../install/types.ts";
+import { messageOf } from "../util/errors.ts";
 import type { PullConfig, PulledFile } from "./config.ts";
 import { Backoff } from "./pace.ts";
 import { type Content, type Fetch, newFetch } from "./sources.ts";

@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
 import type { S3Objects } from "../aws/s3.ts";
 import { isS3Url, parseS3Url } from "../aws/s3-url.ts";
-import { sha256 } from "../digest.ts";
-import { codeOf, messageOf } from "../errors.ts";
-import { collect, readBytes, sizeLimits } from "../limits.ts";
-import { storedOf } from "../output/s3-store.ts";
-import { revisionsOfFile } from "../output/side-file.ts";
-import { isBlank } from "../output/store-rules.ts";
+import { isBlank } from "../store/rules.ts";
+import { storedOf } from "../store/s3.ts";
+import { revisionsOfFile } from "../store/side-file.ts";
+import { sha256 } from "../util/digest.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
+import { collect, readBytes, sizeLimits } from "../util/limits.ts";
 
 export interface Content {
   body: Buffer;

@@ -1,4 +1,4 @@
-import { noAddressFor } from "../dns/wanted.ts";
+import { noAddressFor } from "../dns/model/wanted.ts";
 import type { Report } from "../pass/report.ts";
 
 /** Something that failed or is held. Its subject stays the same while its reason's wording varies. */

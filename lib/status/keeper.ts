@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { LostRace, messageOf } from "../errors.ts";
-import type { Store } from "../output/store.ts";
+import type { Store } from "../store/store.ts";
+import { LostRace, messageOf } from "../util/errors.ts";
 import { type Next, nextStatus, type Run, type Setting, targetId } from "./next-status.ts";
 import { sendNotice } from "./send.ts";
 import { NewerStatus, parseStatus, type StatusDocument, statusKey } from "./stored.ts";

@@ -1,6 +1,6 @@
-import type { NotifyTarget } from "../config/notify-schema.ts";
-import { sha256 } from "../digest.ts";
+import type { NotifyTarget } from "../config/schema/notify.ts";
 import type { Report } from "../pass/report.ts";
+import { sha256 } from "../util/digest.ts";
 import { addresslessNames, type Fault, faultLine, faultsOf } from "./findings.ts";
 import { clip, detailsOf, type Notice } from "./notice.ts";
 import type { StatusDocument } from "./stored.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { noticeEvents } from "../config/notify-schema.ts";
-import { printable } from "../printable.ts";
+import { noticeEvents } from "../config/schema/notify.ts";
+import { printable } from "../util/printable.ts";
 
 export const noticeSchema = z.object({
   version: z.literal(1),

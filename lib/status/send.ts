@@ -1,6 +1,6 @@
-import type { NotifyTarget } from "../config/notify-schema.ts";
 import { resolveReference } from "../config/references.ts";
-import { codeOf } from "../errors.ts";
+import type { NotifyTarget } from "../config/schema/notify.ts";
+import { codeOf } from "../util/errors.ts";
 import { type Notice, slackMessage, textOf, titleOf } from "./notice.ts";
 
 const maxSubjectLength = 99;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { compareText } from "../collections.ts";
 import { internalFolder } from "../config/store-keys.ts";
-import type { Store } from "../output/store.ts";
 import type { Report } from "../pass/report.ts";
+import type { Store } from "../store/store.ts";
+import { compareText } from "../util/collections.ts";
 import { noticeSchema } from "./notice.ts";
 
 /** A function's last outcome. */

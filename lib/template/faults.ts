@@ -1,5 +1,5 @@
 // Faults whose message is made from the template's own words alone, so that it can be shown after a Secret is read.
-import { Held } from "../errors.ts";
+import { Held } from "../util/errors.ts";
 
 /** A name that cannot exist. */
 export class Typo extends Error {}

@@ -1,4 +1,4 @@
-import { checkMemory } from "../memory.ts";
+import { checkMemory } from "../util/memory.ts";
 
 /** docs/limits.md states each of these. */
 export const limits = {

@@ -1,6 +1,6 @@
 import { readText } from "../config/files.ts";
-import { sha256 } from "../digest.ts";
-import { sizeLimits } from "../limits.ts";
+import { sha256 } from "../util/digest.ts";
+import { sizeLimits } from "../util/limits.ts";
 import type { Delimiters, Engine, EngineName, QueryFinder, Source } from "./engine.ts";
 import type { QueryUse } from "./guess.ts";
 import type { Template } from "./types.ts";

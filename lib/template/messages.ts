@@ -1,7 +1,7 @@
 // What a render says of itself: its fault, and the lines of `log`. Neither may hold a Secret or a variable's value.
 import { isRecord } from "../cluster/objects.ts";
-import { Held, messageOf } from "../errors.ts";
-import { mask, redact } from "../redact.ts";
+import { Held, messageOf } from "../util/errors.ts";
+import { mask, redact } from "../util/redact.ts";
 import { someText } from "./cluster-data.ts";
 import { Typo, Unfit } from "./faults.ts";
 import { limits } from "./limits.ts";

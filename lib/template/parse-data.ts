@@ -1,5 +1,5 @@
 import { type Document, isScalar, visit } from "yaml";
-import { dataOf, parseYamlSource, YamlError, type YamlSource } from "../config/yaml.ts";
+import { dataOf, parseYamlSource, YamlError, type YamlSource } from "../config/yaml/parse.ts";
 import type { Placeholders } from "./placeholders.ts";
 
 export function parseData(text: string, placeholders: Placeholders): unknown {

@@ -1,8 +1,8 @@
-import { leftOut } from "../cluster/snapshot-secrets.ts";
+import { leftOut } from "../cluster/snapshot/secrets.ts";
 import { type Answer, queryKey } from "../cluster/types.ts";
 import { withWiderLists } from "../cluster/wider-lists.ts";
-import { Held } from "../errors.ts";
-import { checkMemory } from "../memory.ts";
+import { Held } from "../util/errors.ts";
+import { checkMemory } from "../util/memory.ts";
 import { bytesOfText } from "./bytes.ts";
 import type { Program } from "./engine.ts";
 import { checkOutputSize, limits } from "./limits.ts";

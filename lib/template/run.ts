@@ -1,8 +1,8 @@
 import { type Answer, type KubeObject, type Query, queryKey } from "../cluster/types.ts";
 import { isAwsCredentialVariable } from "../config/credentials.ts";
 import { suggest } from "../config/nearest.ts";
-import { Held } from "../errors.ts";
-import { checkMemory } from "../memory.ts";
+import { Held } from "../util/errors.ts";
+import { checkMemory } from "../util/memory.ts";
 import { ClusterData } from "./cluster-data.ts";
 import { Unfit } from "./faults.ts";
 import { checkOutputSize, limits, weights } from "./limits.ts";

@@ -1,8 +1,8 @@
 // Follows cluster text through a template's helpers. Each such text has a twin, in which the characters that can be
 // structure are blanked. A helper that is given the twins shows which of those characters the template itself wrote.
 
-import { leftOut } from "../cluster/snapshot-secrets.ts";
-import { Held } from "../errors.ts";
+import { leftOut } from "../cluster/snapshot/secrets.ts";
+import { Held } from "../util/errors.ts";
 import { type ClusterData, holdsContent, someText } from "./cluster-data.ts";
 import type { Syntax } from "./syntaxes.ts";
 import { isScalar } from "./values.ts";

@@ -1,8 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { readText } from "../config/files.ts";
-import { sha256 } from "../digest.ts";
-import { messageOf } from "../errors.ts";
-import { sizeLimits } from "../limits.ts";
+import { sha256 } from "../util/digest.ts";
+import { messageOf } from "../util/errors.ts";
+import { sizeLimits } from "../util/limits.ts";
 import type { Source, UserHelpers } from "./engine.ts";
 
 export async function readHelpers(location: string): Promise<Source> {

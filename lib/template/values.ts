@@ -1,8 +1,8 @@
 import type { KubeObject } from "../cluster/types.ts";
-import { compareText } from "../collections.ts";
-import { maxDepth, tooDeep } from "../limits.ts";
-import { checkMemory } from "../memory.ts";
-import { Numeral } from "../numeral.ts";
+import { compareText } from "../util/collections.ts";
+import { maxDepth, tooDeep } from "../util/limits.ts";
+import { checkMemory } from "../util/memory.ts";
+import { Numeral } from "../util/numeral.ts";
 import { checkListSize, checkOutputSize } from "./limits.ts";
 
 export function isAbsent(value: unknown): value is null | undefined {

@@ -1,5 +1,5 @@
 import { type Context, createContext, Script } from "node:vm";
-import { codeOf } from "../errors.ts";
+import { codeOf } from "../util/errors.ts";
 
 /** A render ran out of time. */
 export class TooSlow extends Error {}

@@ -1,8 +1,8 @@
 import { internalFolder, isInternalKey } from "../config/store-keys.ts";
-import type { Zone } from "../dns/zone.ts";
-import { LostRace } from "../errors.ts";
-import type { Store, StoredObject } from "../output/store.ts";
-import { findStop, pauseKey } from "../pass/pause.ts";
+import type { Zone } from "../dns/zones/zone.ts";
+import { findStop, pauseKey } from "../pass/state/pause.ts";
+import type { Store, StoredObject } from "../store/store.ts";
+import { LostRace } from "../util/errors.ts";
 
 /** A remembered flag serves a pass that writes nothing. Before each write, the flag is read again. */
 export interface PauseGate {

@@ -1,4 +1,4 @@
-import type { WatchConfig } from "../config/schema.ts";
+import type { WatchConfig } from "../config/schema/config.ts";
 import type { Report } from "../pass/report.ts";
 
 /** What has happened since the last pass began, in milliseconds on one clock. */

@@ -1,12 +1,12 @@
 import { isS3Url } from "../aws/s3-url.ts";
 import { isInternalKey } from "../config/store-keys.ts";
-import { fingerprint, type RecordSet, setKey } from "../dns/record-set.ts";
-import type { Change } from "../dns/writes.ts";
-import type { Zone } from "../dns/zone.ts";
-import { putUnlessThere } from "../output/put-unless-there.ts";
-import type { Store, StoredObject } from "../output/store.ts";
-import { pauseKey } from "../pass/pause.ts";
+import { fingerprint, type RecordSet, setKey } from "../dns/model/record-set.ts";
+import type { Change } from "../dns/plan/writes.ts";
+import type { Zone } from "../dns/zones/zone.ts";
 import type { Runtime } from "../pass/runtime.ts";
+import { pauseKey } from "../pass/state/pause.ts";
+import { putUnlessThere } from "../store/put-unless-there.ts";
+import type { Store, StoredObject } from "../store/store.ts";
 import type { Template } from "../template/types.ts";
 import { heedingZone, type PauseGate, pauseGate, stopsWithPause } from "./heed-pause.ts";
 import { rememberingChecks } from "./remember-checks.ts";

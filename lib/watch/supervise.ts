@@ -1,8 +1,8 @@
-import type { WatchEvents } from "../cluster/watch-clusters.ts";
-import type { Config } from "../config/schema.ts";
-import { ConfigError } from "../errors.ts";
+import type { WatchEvents } from "../cluster/watch/clusters.ts";
+import type { Config } from "../config/schema/config.ts";
 import type { PassOptions } from "../pass/pass.ts";
 import type { Runtime } from "../pass/runtime.ts";
+import { ConfigError } from "../util/errors.ts";
 import { createWatcher, type Watching } from "./watcher.ts";
 
 export interface Supervised extends Partial<WatchEvents> {

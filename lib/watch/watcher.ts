@@ -1,5 +1,5 @@
-import { type WatchEvents, watchClusters } from "../cluster/watch-clusters.ts";
-import type { Config } from "../config/schema.ts";
+import { type WatchEvents, watchClusters } from "../cluster/watch/clusters.ts";
+import type { Config } from "../config/schema/config.ts";
 import { takeNextProbeAt } from "../dns/health/probe-memory.ts";
 import { type PassOptions, runPass } from "../pass/pass.ts";
 import type { Report } from "../pass/report.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatMarkdown } from "../../lib/cli/format-markdown.ts";
+import { formatMarkdown } from "../../lib/cli/format/markdown.ts";
 import { summarize } from "../../lib/pass/summarize.ts";
 
 function markdown(fields) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { coloured, plain } from "../../lib/cli/colour.ts";
-import { formatReport, hasChanges } from "../../lib/cli/format-report.ts";
-import type { RecordChange } from "../../lib/dns/report.ts";
+import { coloured, plain } from "../../lib/cli/format/colour.ts";
+import { formatReport, hasChanges } from "../../lib/cli/format/report.ts";
+import type { RecordChange } from "../../lib/dns/model/report.ts";
 import type { Report, Totals } from "../../lib/pass/report.ts";
 
 const zero = { create: 0, update: 0, delete: 0, unchanged: 0, skipped: 0, held: 0, failed: 0, warnings: 0 };

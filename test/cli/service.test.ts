@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { listenOption, parseAddress } from "../../lib/cli/service.ts";
+import { listenOption } from "../../lib/cli/service/service.ts";
+import { parseAddress } from "../../lib/util/listen-address.ts";
 
 test.each([
   ["9090", undefined],

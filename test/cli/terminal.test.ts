@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { shellLine } from "../../lib/cli/arguments.ts";
-import { coloured, paintFor } from "../../lib/cli/colour.ts";
-import { printableJson } from "../../lib/printable.ts";
+import { coloured, paintFor } from "../../lib/cli/format/colour.ts";
+import { printableJson } from "../../lib/util/printable.ts";
 
 test.each([
   [true, {}, true],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { emptyManagedFields } from "../../lib/cluster/managed-fields.ts";
-import { sharing } from "../../lib/cluster/share.ts";
+import { emptyManagedFields } from "../../lib/cluster/client/managed-fields.ts";
+import { sharing } from "../../lib/cluster/client/share.ts";
 
 const emptied = (text: string) => emptyManagedFields(Buffer.from(text)).toString();
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { getByName } from "../../lib/cluster/get-by-name.ts";
+import { getByName } from "../../lib/cluster/client/get-by-name.ts";
+import { ApiError, type Transport } from "../../lib/cluster/client/transport.ts";
 import { pick } from "../../lib/cluster/pick.ts";
-import { ApiError, type Transport } from "../../lib/cluster/transport.ts";
 import type { Query } from "../../lib/cluster/types.ts";
 
 const resource = { group: "", version: "v1", plural: "pods", kind: "Pod", namespaced: true };

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { readPool } from "../../lib/cluster/pool.ts";
+import { readPool } from "../../lib/cluster/pool/pool.ts";
 import { createReader } from "../../lib/cluster/reader.ts";
-import { answerFrom } from "../../lib/cluster/snapshot.ts";
+import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
 import type { KubeObject, Query } from "../../lib/cluster/types.ts";
-import { configSchema, type PoolConfig } from "../../lib/config/schema.ts";
+import { configSchema, type PoolConfig } from "../../lib/config/schema/config.ts";
 import { node } from "../support/objects.ts";
 
 function pool(clusters: Record<string, KubeObject[] | Error>, settings: Partial<PoolConfig> = {}) {

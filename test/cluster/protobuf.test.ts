@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Fields } from "../../lib/cluster/protobuf.ts";
+import { Fields } from "../../lib/cluster/client/protobuf.ts";
 
 function textOf(bytes: Uint8Array): string {
   const buffer = Buffer.from([10, bytes.length, ...bytes]);

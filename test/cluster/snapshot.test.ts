@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { answerFrom } from "../../lib/cluster/snapshot.ts";
-import { parseSnapshot } from "../../lib/cluster/snapshot-file.ts";
+import { parseSnapshot } from "../../lib/cluster/snapshot/file.ts";
+import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
 import { node, pod } from "../support/objects.ts";
 
 const items = [node("n"), pod("p")];

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { GetParameterHistoryCommand, PutParameterCommand, SSMClient } from "@aws-sdk/client-ssm";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { tokenClaims } from "../../lib/cluster/token-claims.ts";
+import { tokenClaims } from "../../lib/cluster/token/claims.ts";
 import { resolveReference } from "../../lib/config/references.ts";
 import { rotateHandler } from "../../lib/lambda/rotate.ts";
 import { awsEnv, describeWithServers, sharedCluster, startCluster, unique } from "../support/bed.ts";

@@ -4,11 +4,11 @@ import { Agent, createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { inClusterConfig } from "../../lib/cluster/connection.ts";
-import { refuseClearTextCredentials } from "../../lib/cluster/http.ts";
-import { liveSource } from "../../lib/cluster/live.ts";
+import { inClusterConfig } from "../../lib/cluster/client/connection.ts";
+import { refuseClearTextCredentials } from "../../lib/cluster/client/http.ts";
+import { liveSource } from "../../lib/cluster/client/live.ts";
+import { Transport, type TransportOptions } from "../../lib/cluster/client/transport.ts";
 import { createReader } from "../../lib/cluster/reader.ts";
-import { Transport, type TransportOptions } from "../../lib/cluster/transport.ts";
 import type { Query } from "../../lib/cluster/types.ts";
 
 const reply =

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { compareObjects } from "../../lib/cluster/objects.ts";
-import { changesBetween, SortedObjects } from "../../lib/cluster/sorted-objects.ts";
+import { changesBetween, SortedObjects } from "../../lib/cluster/watch/sorted-objects.ts";
 import { eventually, watching } from "./watching.ts";
 
 const object = (name: string, resourceVersion = "1") => ({

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import type { Query } from "../../lib/cluster/types.ts";
-import { watchClusters } from "../../lib/cluster/watch-clusters.ts";
-import type { WatchLimits } from "../../lib/cluster/watch-stream.ts";
-import type { ClusterConfig } from "../../lib/config/schema.ts";
+import { watchClusters } from "../../lib/cluster/watch/clusters.ts";
+import type { WatchLimits } from "../../lib/cluster/watch/stream.ts";
+import type { ClusterConfig } from "../../lib/config/schema/config.ts";
 import { startGateway } from "../support/gateway.ts";
 import type { ClusterAccess } from "../support/test-cluster.ts";
 

@@ -3,8 +3,8 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { configFrom, loadConfig, parseConfig } from "../../lib/config/load.ts";
 import { configFiles } from "../../lib/config/locations.ts";
-import { configSchema } from "../../lib/config/schema.ts";
-import { ConfigError } from "../../lib/errors.ts";
+import { configSchema } from "../../lib/config/schema/config.ts";
+import { ConfigError } from "../../lib/util/errors.ts";
 
 const jwt = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJ0ZXN0In0.c2ln";
 const full = `owner: prod

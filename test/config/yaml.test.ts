@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { parseYamlDocuments } from "../../lib/config/yaml.ts";
+import { parseYamlDocuments } from "../../lib/config/yaml/parse.ts";
 
 test("gives each document that is not empty", () => {
   expect(parseYamlDocuments('a: 1\n---\n---\n{"b": [2]}\n', "f")).toEqual([{ a: 1 }, { b: [2] }]);

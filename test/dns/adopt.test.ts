@@ -2,8 +2,8 @@ import { createCipheriv, randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { parseKey } from "../../lib/dns/adopt/marker-value.ts";
-import { markerName } from "../../lib/dns/marker.ts";
-import { runAdoption } from "../../lib/pass/adopt.ts";
+import { markerName } from "../../lib/dns/model/marker.ts";
+import { runAdoption } from "../../lib/operations/adopt.ts";
 import { actions, createWorld, set } from "../support/world.ts";
 
 const ip = "192.0.2.1";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { awsZoneIdOf } from "../../lib/dns/alias-targets.ts";
+import { awsZoneIdOf } from "../../lib/dns/model/alias-targets.ts";
 
 test.each([
   ["web-1.us-east-1.elb.amazonaws.com", "Z35SXDOTRQ7X7K"],

@@ -1,6 +1,6 @@
 // Worlds with a balanced host, and what its clients are answered after every batch.
 import { expect, onTestFinished, vi } from "vitest";
-import * as apply from "../../lib/dns/apply.ts";
+import * as apply from "../../lib/dns/apply/batches.ts";
 import { createWorld, type World } from "../support/world.ts";
 import { ingress } from "./workloads.ts";
 

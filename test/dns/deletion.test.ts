@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { guardDeletions } from "../../lib/dns/deletion-guard.ts";
+import { guardDeletions } from "../../lib/dns/plan/deletion-guard.ts";
 import { runPass } from "../../lib/pass/pass.ts";
 import { node } from "../support/objects.ts";
 import { actions, createWorld } from "../support/world.ts";

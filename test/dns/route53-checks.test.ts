@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatReport } from "../../lib/cli/format-report.ts";
+import { formatReport } from "../../lib/cli/format/report.ts";
 import { configFrom } from "../../lib/config/load.ts";
 import { grantsFor } from "../../lib/deploy/grants.ts";
 import { runPass } from "../../lib/pass/pass.ts";

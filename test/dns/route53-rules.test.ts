@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { setOptions } from "../../lib/config/routing-schema.ts";
-import { packBatches } from "../../lib/dns/apply.ts";
-import { fingerprint, type RecordSet, viewOf } from "../../lib/dns/record-set.ts";
+import { setOptions } from "../../lib/config/schema/routing.ts";
+import { packBatches } from "../../lib/dns/apply/batches.ts";
+import { fingerprint, type RecordSet, viewOf } from "../../lib/dns/model/record-set.ts";
 import { actions, createWorld } from "../support/world.ts";
 
 test("sets that differ in their zone affinity are not alike", () => {

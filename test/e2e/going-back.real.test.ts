@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { openStore } from "../../lib/output/open-store.ts";
-import { History } from "../../lib/output/pins.ts";
+import { History } from "../../lib/operations/pins.ts";
 import { runPass } from "../../lib/pass/pass.ts";
+import { openStore } from "../../lib/store/open.ts";
 import { rememberDestinations } from "../../lib/watch/remember.ts";
 import { awsEnv, createBucket, describeWithServers } from "../support/bed.ts";
 import { kubecast } from "../support/cli.ts";

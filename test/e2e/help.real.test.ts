@@ -26,5 +26,5 @@ test("every colour comes from paintFor, which reads NO_COLOR", () => {
         readFileSync(new URL(file, lib), "utf8"),
       ),
     );
-  expect(colouring).toEqual(["cli/colour.ts"]);
+  expect(colouring).toEqual(["cli/format/colour.ts"]);
 });

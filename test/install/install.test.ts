@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { installFiles } from "../../lib/install/install.ts";
-import { lockFolderOf } from "../../lib/replace-file.ts";
+import { lockFolderOf } from "../../lib/util/replace-file.ts";
 import { tempProject } from "../support/project.ts";
 
 const reload = "echo r >> reloads; test ! -e broken";

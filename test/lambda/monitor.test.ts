@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { passHandler } from "../../lib/lambda/handler.ts";
-import { openStore } from "../../lib/output/open-store.ts";
 import { readStatuses } from "../../lib/status/stored.ts";
+import { openStore } from "../../lib/store/open.ts";
 import { createWatcher } from "../../lib/watch/watcher.ts";
 import { tempProject } from "../support/project.ts";
 import { report } from "./reports.ts";

@@ -1,10 +1,10 @@
 import { inspect } from "node:util";
 import { expect, test, vi } from "vitest";
-import { sha256 } from "../../lib/digest.ts";
-import { Held } from "../../lib/errors.ts";
 import { contentTypeOf, syntaxOf } from "../../lib/output/content-type.ts";
 import { planOutput } from "../../lib/output/plan-output.ts";
-import type { StoredObject } from "../../lib/output/store.ts";
+import type { StoredObject } from "../../lib/store/store.ts";
+import { sha256 } from "../../lib/util/digest.ts";
+import { Held } from "../../lib/util/errors.ts";
 
 const then = "2030-01-01T00:00:00.123Z";
 const now = new Date("2031-01-01T00:00:00Z");

@@ -2,8 +2,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
-import { FolderStore } from "../../lib/output/folder-store.ts";
 import { runPass } from "../../lib/pass/pass.ts";
+import { FolderStore } from "../../lib/store/folder.ts";
 import { rememberDestinations } from "../../lib/watch/remember.ts";
 import { node } from "../support/objects.ts";
 import { createWorld } from "../support/world.ts";

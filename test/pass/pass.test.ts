@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ConfigError } from "../../lib/errors.ts";
 import { runPass } from "../../lib/pass/pass.ts";
+import { ConfigError } from "../../lib/util/errors.ts";
 import { node } from "../support/objects.ts";
 import { createWorld } from "../support/world.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { formatReport } from "../../lib/cli/format-report.ts";
-import { decodeMembers, encodeMembers } from "../../lib/cluster/kept-members.ts";
+import { formatReport } from "../../lib/cli/format/report.ts";
+import { decodeMembers, encodeMembers } from "../../lib/cluster/pool/kept-members.ts";
 import { passHandler } from "../../lib/lambda/handler.ts";
 import { runPass } from "../../lib/pass/pass.ts";
 import { rememberDestinations } from "../../lib/watch/remember.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ConfigError } from "../../lib/errors.ts";
 import { loadPullConfig, pullConfigFrom } from "../../lib/pull/config.ts";
+import { ConfigError } from "../../lib/util/errors.ts";
 import { tempProject } from "../support/project.ts";
 
 const load = (text: string) => loadPullConfig(join(tempProject({ "pull.yaml": text }), "pull.yaml"));

@@ -4,12 +4,12 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { sha256 } from "../../lib/digest.ts";
-import { FolderStore } from "../../lib/output/folder-store.ts";
 import { pullConfigFrom } from "../../lib/pull/config.ts";
 import { newsOf } from "../../lib/pull/news.ts";
 import { type FileReport, Puller } from "../../lib/pull/puller.ts";
 import { newFetch } from "../../lib/pull/sources.ts";
+import { FolderStore } from "../../lib/store/folder.ts";
+import { sha256 } from "../../lib/util/digest.ts";
 import { tempProject } from "../support/project.ts";
 import { dummyAwsEnv } from "../support/servers.ts";
 

@@ -1,5 +1,5 @@
 // A cluster as plain facts, which both the oracle and the objects that kubecast reads are made from.
-import { answerFrom } from "../../lib/cluster/snapshot.ts";
+import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
 import type { Answer, Query } from "../../lib/cluster/types.ts";
 import { node } from "../support/objects.ts";
 import type { Random } from "./random.ts";

@@ -1,8 +1,8 @@
 // One owner: its settings, clusters and store, and what its passes have seen.
 import type { ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { configFrom } from "../../lib/config/load.ts";
-import type { Config } from "../../lib/config/schema.ts";
-import type { StoredObject } from "../../lib/output/store.ts";
+import type { Config } from "../../lib/config/schema/config.ts";
+import type { StoredObject } from "../../lib/store/store.ts";
 import { balancedHost, Cluster, type Facts, named, weightedHost, zoneName } from "./cluster.ts";
 import type { Random } from "./random.ts";
 

@@ -1,14 +1,14 @@
 // A process that runs passes: a `Runtime` whose every request goes through the scheduler.
 import { basename } from "node:path";
 import { createReader } from "../../lib/cluster/reader.ts";
-import { sha256 } from "../../lib/digest.ts";
-import { route53Zone } from "../../lib/dns/route53-zone.ts";
-import { LostRace } from "../../lib/errors.ts";
-import type { Store } from "../../lib/output/store.ts";
+import { route53Zone } from "../../lib/dns/zones/route53.ts";
 import { type PassOptions, runPass } from "../../lib/pass/pass.ts";
 import type { Report } from "../../lib/pass/report.ts";
 import type { Runtime } from "../../lib/pass/runtime.ts";
+import type { Store } from "../../lib/store/store.ts";
 import type { Template } from "../../lib/template/types.ts";
+import { sha256 } from "../../lib/util/digest.ts";
+import { LostRace } from "../../lib/util/errors.ts";
 import { clock } from "./clock.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Deployment, View } from "./deployment.ts";

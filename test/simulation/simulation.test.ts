@@ -35,7 +35,7 @@ test.each([
   },
   {
     without: "the condition on a zone's write",
-    file: "dns/route53-zone.ts",
+    file: "dns/zones/route53.ts",
     from: "Changes: changes as Route53Change[]",
     to: `Changes: changes
       .filter(({ Action, ResourceRecordSet: old }) => Action === "CREATE" || !changes.some(
@@ -48,7 +48,7 @@ test.each([
   },
   {
     without: "the ownership check",
-    file: "dns/ownership.ts",
+    file: "dns/model/ownership.ts",
     from: "if (marker?.owner === owner)",
     to: "if (marker)",
     breaks: /only ours/,
@@ -62,14 +62,14 @@ test.each([
   },
   {
     without: "the wait before a deletion",
-    file: "dns/plan-gone-names.ts",
+    file: "dns/plan/gone-names.ts",
     from: "now.getTime() >= dueAt",
     to: "true",
     breaks: /a name is gone for deleteAfter first/,
   },
   {
     without: "the deletion guard",
-    file: "dns/deletion-guard.ts",
+    file: "dns/plan/deletion-guard.ts",
     from: "leaving.length === 0 || !reason",
     to: "true",
     breaks: /the guard holds mass deletions/,
@@ -82,6 +82,6 @@ test.each([
 });
 
 test("a mutation whose line is gone is an error", async () => {
-  const mutation = { file: "dns/ownership.ts", from: "no such line", to: "" };
+  const mutation = { file: "dns/model/ownership.ts", from: "no such line", to: "" };
   await expect(simulate({ count: 1, seed: 1, mutation })).rejects.toThrow("must have this once");
 });

@@ -6,11 +6,11 @@ import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
-import { openStore } from "../../lib/output/open-store.ts";
 import { publishedBy } from "../../lib/status/findings.ts";
 import { StatusKeeper } from "../../lib/status/keeper.ts";
 import { isStale, readStatuses, statusKey } from "../../lib/status/stored.ts";
 import { maxReportBytes } from "../../lib/status/trim.ts";
+import { openStore } from "../../lib/store/open.ts";
 import { report } from "../lambda/reports.ts";
 import { tempProject } from "../support/project.ts";
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { createReader } from "../../lib/cluster/reader.ts";
-import { answerFrom } from "../../lib/cluster/snapshot.ts";
+import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
 import { configFrom } from "../../lib/config/load.ts";
 import { type PassOptions, runPass } from "../../lib/pass/pass.ts";
 import type { Report } from "../../lib/pass/report.ts";

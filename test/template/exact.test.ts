@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseSnapshot } from "../../lib/cluster/snapshot-file.ts";
+import { parseSnapshot } from "../../lib/cluster/snapshot/file.ts";
 import { parseConfig } from "../../lib/config/load.ts";
-import { parseExactJson, toExactJson } from "../../lib/numeral.ts";
 import { bytesOfText, textOfBytes } from "../../lib/template/bytes.ts";
 import { loadTemplate } from "../../lib/template/load.ts";
+import { parseExactJson, toExactJson } from "../../lib/util/numeral.ts";
 import { clusterWith, inputs, object, outcome, renderData, save } from "./render.ts";
 
 const der = Buffer.from("3082fffe0080c3a9e282", "hex");

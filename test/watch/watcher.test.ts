@@ -2,16 +2,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createReader } from "../../lib/cluster/reader.ts";
-import { answerFrom } from "../../lib/cluster/snapshot.ts";
-import { watchClusters } from "../../lib/cluster/watch-clusters.ts";
+import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
+import { watchClusters } from "../../lib/cluster/watch/clusters.ts";
 import { configFrom } from "../../lib/config/load.ts";
-import { sha256 } from "../../lib/digest.ts";
-import { LostRace } from "../../lib/errors.ts";
+import { sha256 } from "../../lib/util/digest.ts";
+import { LostRace } from "../../lib/util/errors.ts";
 import { createWatcher } from "../../lib/watch/watcher.ts";
 import { node, service } from "../support/objects.ts";
 import { createWorld } from "../support/world.ts";
 
-vi.mock("../../lib/cluster/watch-clusters.ts");
+vi.mock("../../lib/cluster/watch/clusters.ts");
 
 const nodeAt = (ip, more = {}) => node("n", { external: [ip], ...more });
 const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });

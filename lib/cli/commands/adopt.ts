@@ -2,16 +2,16 @@ import { Option } from "commander";
 import { loadConfig } from "../../config/load.ts";
 import { resolveReference } from "../../config/references.ts";
 import { parseKey } from "../../dns/adopt/marker-value.ts";
-import { ConfigError, messageOf } from "../../errors.ts";
-import { type AdoptOptions, runAdoption } from "../../pass/adopt.ts";
+import { type AdoptOptions, runAdoption } from "../../operations/adopt.ts";
 import { openRuntime } from "../../pass/runtime.ts";
-import { printableJson } from "../../printable.ts";
+import { ConfigError, messageOf } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand, repeatable } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
-import { formatAdoption } from "../format-adoption.ts";
+import { formatAdoption } from "../format/adoption.ts";
 import { type PassFlags, reportContext } from "../pass-command.ts";
 import { withProgress } from "../progress.ts";
-import { print } from "../terminal.ts";
 
 interface Flags extends Omit<PassFlags, "approve"> {
   fromExternalDns?: string;

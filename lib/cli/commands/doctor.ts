@@ -1,16 +1,16 @@
 import { type Account, defaultAccount } from "../../access/needs.ts";
-import { parseDuration } from "../../config/duration.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../config/schema/config.ts";
+import { parseDuration } from "../../config/schema/duration.ts";
 import { runDoctor } from "../../doctor/doctor.ts";
 import { nameServerLookUp, parseResolver } from "../../doctor/public-dns.ts";
-import { ConfigError } from "../../errors.ts";
-import { printableJson } from "../../printable.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand, shellLine } from "../arguments.ts";
-import { paintFor } from "../colour.ts";
 import { exitStatus } from "../exit-status.ts";
-import { formatDiagnosis } from "../format-diagnosis.ts";
+import { paintFor } from "../format/colour.ts";
+import { formatDiagnosis } from "../format/diagnosis.ts";
 import { withProgress } from "../progress.ts";
-import { print } from "../terminal.ts";
 
 interface Flags {
   config?: string;

@@ -3,7 +3,8 @@ import { basename, join } from "node:path";
 import { STSClient } from "@aws-sdk/client-sts";
 import { clientOptions } from "../../aws/client-options.ts";
 import { parseConfig } from "../../config/load.ts";
-import { escapeControls } from "../../printable.ts";
+import { print } from "../../util/print.ts";
+import { escapeControls } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
 import { type Answers, gather, nameFrom, questionsFor } from "../init/answers.ts";
@@ -13,7 +14,7 @@ import { installedPath, missingLinks, packageRoot } from "../init/installation.t
 import { nextSteps } from "../init/next-steps.ts";
 import { heldNote, starters, templateFile } from "../init/starters.ts";
 import { isTaken, refuseIfTaken, writeAll } from "../init/write.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 type Flags = Partial<Record<keyof Answers | "context", string>> & { yes?: boolean };
 

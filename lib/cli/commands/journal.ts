@@ -1,15 +1,16 @@
-import { parseDuration } from "../../config/duration.ts";
-import { normalizeName } from "../../dns/names.ts";
-import { ConfigError } from "../../errors.ts";
-import { type Journal, readJournal } from "../../pass/read-journal.ts";
-import { printable, printableJson } from "../../printable.ts";
+import { parseDuration } from "../../config/schema/duration.ts";
+import { normalizeName } from "../../dns/model/names.ts";
+import { type Journal, readJournal } from "../../operations/journal.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printable, printableJson } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
-import { type Paint, paintFor } from "../colour.ts";
 import { exitStatus } from "../exit-status.ts";
-import { zoneTitle } from "../format-report.ts";
-import { changeLines } from "../format-zones.ts";
-import { log, print } from "../terminal.ts";
+import { type Paint, paintFor } from "../format/colour.ts";
+import { zoneTitle } from "../format/report.ts";
+import { changeLines } from "../format/zones.ts";
+import { log } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const flags = withStoreOptions(

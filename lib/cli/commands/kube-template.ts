@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { expectedDuration, parseGoDuration, parseGoFlags } from "../../drop-in/go-flags.ts";
+import { type KubeTemplateFlags, translateKubeTemplate } from "../../drop-in/kube-template-config.ts";
+import { readSettings } from "../../drop-in/settings-file.ts";
+import type { Translation } from "../../drop-in/translation.ts";
+import { print } from "../../util/print.ts";
 import { newCommand, repeatable } from "../arguments.ts";
-import { expectedDuration, parseGoDuration, parseGoFlags } from "../drop-in/go-flags.ts";
-import { type KubeTemplateFlags, translateKubeTemplate } from "../drop-in/kube-template-config.ts";
-import { printConfig } from "../drop-in/print-config.ts";
-import { runOnce, runUntilStopped } from "../drop-in/serve.ts";
-import { readSettings } from "../drop-in/settings-file.ts";
-import type { Translation } from "../drop-in/translation.ts";
 import { exitStatus } from "../exit-status.ts";
-import { print } from "../terminal.ts";
+import { printConfig } from "../format/drop-in-config.ts";
+import { runOnce, runUntilStopped } from "../service/drop-in.ts";
 
 interface Flags extends KubeTemplateFlags {
   config?: string;

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../../package.json";
+import { parseGoFlags } from "../../drop-in/go-flags.ts";
+import { type NodeWatcherFlags, translateNodeWatcher } from "../../drop-in/node-watcher-config.ts";
+import { readSettings } from "../../drop-in/settings-file.ts";
 import { newCommand } from "../arguments.ts";
-import { parseGoFlags } from "../drop-in/go-flags.ts";
-import { type NodeWatcherFlags, translateNodeWatcher } from "../drop-in/node-watcher-config.ts";
-import { nodeWatcherMetrics } from "../drop-in/node-watcher-metrics.ts";
-import { printConfig } from "../drop-in/print-config.ts";
-import { type DropIn, runUntilStopped } from "../drop-in/serve.ts";
-import { readSettings } from "../drop-in/settings-file.ts";
+import { printConfig } from "../format/drop-in-config.ts";
+import { type DropIn, runUntilStopped } from "../service/drop-in.ts";
+import { nodeWatcherMetrics } from "../service/node-watcher-metrics.ts";
 
 type Flags = NodeWatcherFlags & { config: string; printConfig?: boolean };
 

@@ -1,11 +1,12 @@
 import { isS3Url } from "../../aws/s3-url.ts";
-import { ConfigError } from "../../errors.ts";
-import { setPause } from "../../pass/pause.ts";
-import { printable } from "../../printable.ts";
+import { setPause } from "../../pass/state/pause.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printable } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
 import { exitStatus } from "../exit-status.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 const longestReason = 1000;
 

@@ -1,8 +1,8 @@
-import { printable } from "../../printable.ts";
+import { print } from "../../util/print.ts";
+import { printable } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { historyOf, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
 import { exitStatus } from "../exit-status.ts";
-import { print } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const command = withStoreOptions(

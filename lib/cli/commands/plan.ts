@@ -1,11 +1,11 @@
 import { Option } from "commander";
 import type { Report } from "../../pass/report.ts";
+import { print } from "../../util/print.ts";
 import { newCommand } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
-import { hasChanges } from "../format-report.ts";
-import { checkHtml, htmlOption, writePage } from "../html-file.ts";
+import { hasChanges } from "../format/report.ts";
+import { checkHtml, htmlOption, writePage } from "../html/file.ts";
 import { type PassFlags, passFor, printReport, reportContext, withPassOptions } from "../pass-command.ts";
-import { print } from "../terminal.ts";
 
 interface Flags extends PassFlags {
   exitCode?: boolean;
@@ -21,7 +21,7 @@ async function pageOf(report: Report, flags: Flags): Promise<string> {
 async function printPlan(report: Report, flags: Flags): Promise<void> {
   if (flags.html === true) return print(await pageOf(report, flags));
   if (!flags.markdown) return printReport(report, flags);
-  const { formatMarkdown } = await import("../format-markdown.ts");
+  const { formatMarkdown } = await import("../format/markdown.ts");
   return print(formatMarkdown(report, reportContext(flags)));
 }
 

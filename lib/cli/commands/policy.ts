@@ -2,12 +2,12 @@ import { isS3Url } from "../../aws/s3-url.ts";
 import { loadConfig } from "../../config/load.ts";
 import { suggest } from "../../config/nearest.ts";
 import { consumerPolicy } from "../../deploy/consumer-policy.ts";
-import { ConfigError } from "../../errors.ts";
-import { printableJson } from "../../printable.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand } from "../arguments.ts";
 import { findingTheStore, type StoreFlags } from "../chosen-store.ts";
 import { exitStatus } from "../exit-status.ts";
-import { print } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const command = newCommand("kubecast policy", "Print the IAM policy for a host that pulls these outputs.", [

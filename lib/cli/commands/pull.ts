@@ -1,12 +1,13 @@
 import { Option } from "commander";
-import { printableJson } from "../../printable.ts";
 import { loadPullConfig, pullConfigFrom } from "../../pull/config.ts";
 import { isCurrent } from "../../pull/puller.ts";
+import type { Address } from "../../util/listen-address.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
-import { PullService } from "../pull-service.ts";
-import { type Address, listenOption, runService } from "../service.ts";
-import { print } from "../terminal.ts";
+import { PullService } from "../service/pull.ts";
+import { listenOption, runService } from "../service/service.ts";
 
 interface Flags {
   config?: string;

@@ -2,12 +2,13 @@ import { manifestsOf } from "../../access/manifests.ts";
 import { type Account, accessNeeds, defaultAccount } from "../../access/needs.ts";
 import { namespaceName } from "../../cluster/reader.ts";
 import { loadConfig } from "../../config/load.ts";
-import type { Config } from "../../config/schema.ts";
-import { ConfigError } from "../../errors.ts";
+import type { Config } from "../../config/schema/config.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
 import { configOption, defaultConfig, newCommand } from "../arguments.ts";
 import { chosen } from "../choose.ts";
 import { exitStatus } from "../exit-status.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 interface Flags extends Account {
   config?: string;

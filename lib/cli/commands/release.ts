@@ -1,17 +1,17 @@
-import { sortedUnique } from "../../collections.ts";
 import { loadConfig } from "../../config/load.ts";
-import { configSchema } from "../../config/schema.ts";
-import { normalizeName } from "../../dns/names.ts";
-import { ConfigError } from "../../errors.ts";
-import { runRelease } from "../../pass/release.ts";
+import { configSchema } from "../../config/schema/config.ts";
+import { normalizeName } from "../../dns/model/names.ts";
+import { runRelease } from "../../operations/release.ts";
 import { openRuntime } from "../../pass/runtime.ts";
-import { printableJson } from "../../printable.ts";
+import { sortedUnique } from "../../util/collections.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand, repeatable } from "../arguments.ts";
-import { paintFor } from "../colour.ts";
 import { exitStatus } from "../exit-status.ts";
-import { formatRelease } from "../format-release.ts";
+import { paintFor } from "../format/colour.ts";
+import { formatRelease } from "../format/release.ts";
 import type { PassFlags } from "../pass-command.ts";
-import { print } from "../terminal.ts";
 
 interface Flags extends Omit<PassFlags, "approve"> {
   all?: boolean;

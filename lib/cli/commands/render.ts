@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Option } from "commander";
 import { openClusters } from "../../cluster/clusters.ts";
-import { readPool } from "../../cluster/pool.ts";
+import { readPool } from "../../cluster/pool/pool.ts";
 import type { ClusterReader, Pool } from "../../cluster/types.ts";
-import { ConfigError, Held } from "../../errors.ts";
-import { printable } from "../../printable.ts";
 import { loadTemplate } from "../../template/load.ts";
+import { ConfigError, Held } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printable } from "../../util/printable.ts";
 import { configOption, newCommand, repeatable } from "../arguments.ts";
 import { exitStatus } from "../exit-status.ts";
 import { optionalConfig } from "../optional-config.ts";
 import { type RenderFlags, type RenderTarget, renderTarget } from "../render-target.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 async function wholePool(target: RenderTarget["pool"], reader: ClusterReader): Promise<Pool | undefined> {
   if (!target) return undefined;

@@ -1,9 +1,9 @@
-import { setPause } from "../../pass/pause.ts";
-import { printable } from "../../printable.ts";
+import { setPause } from "../../pass/state/pause.ts";
+import { print } from "../../util/print.ts";
+import { printable } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
 import { exitStatus } from "../exit-status.ts";
-import { print } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const flags = withStoreOptions(

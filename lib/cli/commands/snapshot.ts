@@ -1,9 +1,10 @@
 import { openClusters } from "../../cluster/clusters.ts";
-import type { Config } from "../../config/schema.ts";
-import { ConfigError } from "../../errors.ts";
-import { sizeFault, sizeLimits } from "../../limits.ts";
-import { queriesOf } from "../../pass/queries.ts";
+import type { Config } from "../../config/schema/config.ts";
+import { queriesOf } from "../../operations/queries.ts";
 import { openRuntime } from "../../pass/runtime.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { sizeFault, sizeLimits } from "../../util/limits.ts";
+import { print } from "../../util/print.ts";
 import { configOption, newCommand } from "../arguments.ts";
 import { chosen } from "../choose.ts";
 import { exitStatus } from "../exit-status.ts";
@@ -11,7 +12,7 @@ import { optionalConfig } from "../optional-config.ts";
 import { withProgress } from "../progress.ts";
 import { type Read, snapshotItems } from "../snapshot-items.ts";
 import { snapshotText } from "../snapshot-text.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 interface Flags {
   config?: string;

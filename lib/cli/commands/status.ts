@@ -1,12 +1,13 @@
-import { printableJson } from "../../printable.ts";
 import { isFailing, isStale, readStatuses, type Status } from "../../status/stored.ts";
+import { print } from "../../util/print.ts";
+import { printableJson } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, findingTheStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
 import { exitStatus } from "../exit-status.ts";
-import { formatStatuses } from "../format-status.ts";
-import { checkHtml, htmlOption, writePage } from "../html-file.ts";
+import { formatStatuses } from "../format/status.ts";
+import { checkHtml, htmlOption, writePage } from "../html/file.ts";
 import { reportContext } from "../pass-command.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 const readingMs = 30_000;
 

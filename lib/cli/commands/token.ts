@@ -1,20 +1,21 @@
-import { connect } from "../../cluster/connection.ts";
-import { sameCluster } from "../../cluster/same-cluster.ts";
-import { describeLifetime, lifetimeOf, tooShort } from "../../cluster/token-lifetime.ts";
-import { proveToken } from "../../cluster/token-proof.ts";
-import { type Account, accountName, requestToken, shortestLifetimeMs } from "../../cluster/token-request.ts";
-import { placeOf, storeToken } from "../../cluster/token-store.ts";
-import { Transport } from "../../cluster/transport.ts";
-import { maxLifetimeMs, unwritable } from "../../config/credential-schema.ts";
-import { parseDuration } from "../../config/duration.ts";
+import { connect } from "../../cluster/client/connection.ts";
+import { sameCluster } from "../../cluster/client/same-cluster.ts";
+import { Transport } from "../../cluster/client/transport.ts";
+import { describeLifetime, lifetimeOf, tooShort } from "../../cluster/token/lifetime.ts";
+import { proveToken } from "../../cluster/token/proof.ts";
+import { type Account, accountName, requestToken, shortestLifetimeMs } from "../../cluster/token/request.ts";
+import { placeOf, storeToken } from "../../cluster/token/store.ts";
 import { loadConfig } from "../../config/load.ts";
-import type { Config } from "../../config/schema.ts";
-import { ConfigError } from "../../errors.ts";
-import { printableLines } from "../../printable.ts";
+import type { Config } from "../../config/schema/config.ts";
+import { maxLifetimeMs, unwritable } from "../../config/schema/credential.ts";
+import { parseDuration } from "../../config/schema/duration.ts";
+import { ConfigError } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
+import { printableLines } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand } from "../arguments.ts";
 import { chosen } from "../choose.ts";
 import { exitStatus } from "../exit-status.ts";
-import { log, print } from "../terminal.ts";
+import { log } from "../terminal.ts";
 
 interface Flags {
   config?: string;

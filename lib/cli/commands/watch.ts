@@ -1,17 +1,18 @@
 import { loadConfig } from "../../config/load.ts";
-import { messageOf } from "../../errors.ts";
 import type { Report } from "../../pass/report.ts";
-import { escapeControls } from "../../printable.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Address } from "../../util/listen-address.ts";
+import { escapeControls } from "../../util/printable.ts";
 import { followNews } from "../../watch/news.ts";
 import { configOption, defaultConfig, newCommand } from "../arguments.ts";
-import { paintFor } from "../colour.ts";
 import { exitStatus } from "../exit-status.ts";
-import { formatReport } from "../format-report.ts";
+import { paintFor } from "../format/colour.ts";
+import { formatReport } from "../format/report.ts";
 import { onlyOption, type PassFlags, syncCommand } from "../pass-command.ts";
-import { type Address, listenOption } from "../service.ts";
+import { listenOption } from "../service/service.ts";
+import { runWatchService } from "../service/watch.ts";
+import { type WatchMetrics, watchMetrics } from "../service/watch-metrics.ts";
 import { log } from "../terminal.ts";
-import { type WatchMetrics, watchMetrics } from "../watch-metrics.ts";
-import { runWatchService } from "../watch-service.ts";
 
 type Flags = Omit<PassFlags, "approve"> & { listen?: Address; dryRun?: boolean };
 

@@ -1,6 +1,6 @@
-import { groupBy } from "../../collections.ts";
-import type { BalancedHost } from "../../dns/report.ts";
-import { counted } from "../format-parts.ts";
+import type { BalancedHost } from "../../dns/model/report.ts";
+import { groupBy } from "../../util/collections.ts";
+import { counted } from "../format/parts.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { folded, paged, type Tone } from "./parts.ts";
 

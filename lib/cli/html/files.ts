@@ -1,7 +1,7 @@
 import type { OutputReport, Report } from "../../pass/report.ts";
-import { hunkLines } from "../format-outputs.ts";
-import { counted } from "../format-parts.ts";
-import { place } from "../format-report.ts";
+import { hunkLines } from "../format/outputs.ts";
+import { counted } from "../format/parts.ts";
+import { place } from "../format/report.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { badge, byUrgency, folded, message, moment, paged } from "./parts.ts";
 

@@ -1,4 +1,4 @@
-import { escapeControls } from "../../printable.ts";
+import { escapeControls } from "../../util/printable.ts";
 
 /** Only `html` makes one, so a string cannot pass for markup. */
 class Markup {

@@ -1,5 +1,5 @@
-import { plain } from "../colour.ts";
-import { type Action, actionLabel } from "../format-parts.ts";
+import { plain } from "../format/colour.ts";
+import { type Action, actionLabel } from "../format/parts.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "quiet";

@@ -1,6 +1,6 @@
 import type { Report } from "../../pass/report.ts";
-import { counted } from "../format-parts.ts";
-import { type ReportContext, totalCounts, unreadLine } from "../format-report.ts";
+import { counted } from "../format/parts.ts";
+import { type ReportContext, totalCounts, unreadLine } from "../format/report.ts";
 import { filesSection } from "./files.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { folded, message, moment, notice, paged, type Tone } from "./parts.ts";

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { parseLabelSelector } from "../../cluster/label-selector.ts";
-import { ConfigError, messageOf } from "../../errors.ts";
+import { ConfigError, messageOf } from "../../util/errors.ts";
 import { type StarterName, starters } from "./starters.ts";
 
 export interface Answers {

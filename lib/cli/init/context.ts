@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import ipaddr from "ipaddr.js";
-import { readContext } from "../../cluster/kubeconfig.ts";
+import { readContext } from "../../cluster/client/kubeconfig.ts";
 import { valueAt } from "../../cluster/objects.ts";
 import { readText } from "../../config/files.ts";
-import { ConfigError, messageOf } from "../../errors.ts";
-import { sizeLimits } from "../../limits.ts";
+import { ConfigError, messageOf } from "../../util/errors.ts";
+import { sizeLimits } from "../../util/limits.ts";
 
 type Settings = Record<string, unknown>;
 

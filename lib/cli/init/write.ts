@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ConfigError, messageOf } from "../../errors.ts";
+import { ConfigError, messageOf } from "../../util/errors.ts";
 
 /** A dangling link counts. */
 export function isTaken(path: string): boolean {

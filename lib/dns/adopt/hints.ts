@@ -1,6 +1,6 @@
-import { sortedUnique } from "../../collections.ts";
-import type { Problem } from "../../errors.ts";
-import { normalizeName } from "../names.ts";
+import { sortedUnique } from "../../util/collections.ts";
+import type { Problem } from "../../util/errors.ts";
+import { normalizeName } from "../model/names.ts";
 import type { AdoptRules } from "./judge.ts";
 import type { OldMarker } from "./registry.ts";
 

@@ -1,11 +1,11 @@
-import { recordTypes } from "../../config/source-schema.ts";
-import { balancerDomain, isWithin, markerDomain, nameFault, normalizeName } from "../names.ts";
-import type { ObservedZone } from "../observe.ts";
-import type { Ownership } from "../ownership.ts";
-import { isAddress, type RecordSet, sameSlot } from "../record-set.ts";
-import type { WantedSet } from "../resolve-claims.ts";
-import { clash } from "../routing.ts";
-import type { Doubt } from "../wanted.ts";
+import { recordTypes } from "../../config/schema/source.ts";
+import { balancerDomain, isWithin, markerDomain, nameFault, normalizeName } from "../model/names.ts";
+import type { Ownership } from "../model/ownership.ts";
+import { isAddress, type RecordSet, sameSlot } from "../model/record-set.ts";
+import { clash } from "../model/routing.ts";
+import type { Doubt } from "../model/wanted.ts";
+import type { WantedSet } from "../wanted/resolve-claims.ts";
+import type { ObservedZone } from "../zones/observe.ts";
 import { type Evidence, isZonesOwn, type Registry, type RegistrySettings } from "./registry.ts";
 
 /** Which records to take over. */

@@ -1,4 +1,4 @@
-import { normalizeName } from "../names.ts";
+import { normalizeName } from "../model/names.ts";
 
 /** How external-dns was told to name its TXT markers. */
 export interface Naming {

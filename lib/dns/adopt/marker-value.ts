@@ -1,6 +1,6 @@
 import { createDecipheriv } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import { unquoteTxt } from "../txt.ts";
+import { unquoteTxt } from "../model/txt.ts";
 
 const keyBytes = 32;
 const nonceBytes = 12;

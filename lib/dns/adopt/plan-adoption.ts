@@ -1,15 +1,15 @@
-import { groupBy, sortedUnique } from "../../collections.ts";
-import { chooseAliases } from "../aliases.ts";
-import { admits } from "../assign-zones.ts";
-import { contentDigest } from "../marker.ts";
-import { describe, type Edit, type NamePlan } from "../name-plan.ts";
-import { isWithin, normalizeName } from "../names.ts";
-import { tagsOfOrigins } from "../origin.ts";
-import { type NameState, readOwnership } from "../ownership.ts";
-import { assemble, type ZonePlan } from "../plan-zone.ts";
-import { resolveClaims, type WantedSet } from "../resolve-claims.ts";
-import { clash } from "../routing.ts";
-import type { Doubt, Wanted } from "../wanted.ts";
+import { groupBy, sortedUnique } from "../../util/collections.ts";
+import { contentDigest } from "../model/marker.ts";
+import { isWithin, normalizeName } from "../model/names.ts";
+import { tagsOfOrigins } from "../model/origin.ts";
+import { type NameState, readOwnership } from "../model/ownership.ts";
+import { clash } from "../model/routing.ts";
+import type { Doubt, Wanted } from "../model/wanted.ts";
+import { describe, type Edit, type NamePlan } from "../plan/name-plan.ts";
+import { assemble, type ZonePlan } from "../plan/zone.ts";
+import { chooseAliases } from "../wanted/aliases.ts";
+import { admits } from "../wanted/assign-zones.ts";
+import { resolveClaims, type WantedSet } from "../wanted/resolve-claims.ts";
 import { type Judging, judge } from "./judge.ts";
 
 export interface AdoptionInputs extends Omit<Judging, "ownership" | "unheard"> {

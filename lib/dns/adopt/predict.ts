@@ -1,5 +1,5 @@
-import { byRecord, planZone, type ZoneInputs, type ZonePlan } from "../plan-zone.ts";
-import type { RecordChange } from "../report.ts";
+import type { RecordChange } from "../model/report.ts";
+import { byRecord, planZone, type ZoneInputs, type ZonePlan } from "../plan/zone.ts";
 
 const keyOf = ({ name, type, setIdentifier }: RecordChange): string =>
   JSON.stringify([name, type, setIdentifier]);

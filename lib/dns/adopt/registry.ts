@@ -1,7 +1,7 @@
-import { groupBy } from "../../collections.ts";
-import { isWithin, markerDomain, normalizeName } from "../names.ts";
-import type { ObservedZone } from "../observe.ts";
-import { isAddress, type RecordSet, valuesOf } from "../record-set.ts";
+import { groupBy } from "../../util/collections.ts";
+import { isWithin, markerDomain, normalizeName } from "../model/names.ts";
+import { isAddress, type RecordSet, valuesOf } from "../model/record-set.ts";
+import type { ObservedZone } from "../zones/observe.ts";
 import { decodedName, type Naming, oldName, typedName } from "./marker-names.ts";
 import { looksEncrypted, ownerIn } from "./marker-value.ts";
 

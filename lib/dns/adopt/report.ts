@@ -1,5 +1,5 @@
-import type { Problem } from "../../errors.ts";
-import type { RecordChange, ZoneReport } from "../report.ts";
+import type { Problem } from "../../util/errors.ts";
+import type { RecordChange, ZoneReport } from "../model/report.ts";
 
 export interface AdoptedRecord extends Omit<RecordChange, "action"> {
   action: "adopt" | RecordChange["action"];

@@ -1,12 +1,12 @@
-import { canonicalIp } from "../../ip.ts";
-import { ownZoneId } from "../aliases.ts";
-import type { ZoneIdentity } from "../assign-zones.ts";
+import { canonicalIp } from "../../util/ip.ts";
 import { checkerOf, type Health } from "../health/checked.ts";
 import { withHealth } from "../health/checked-records.ts";
 import { unhealthyOf } from "../health/survivors.ts";
-import type { BalancedHost } from "../report.ts";
-import { addressType } from "../values.ts";
-import { type Claim, combine, type Doubt, holdName, type Wanted } from "../wanted.ts";
+import type { BalancedHost } from "../model/report.ts";
+import { addressType } from "../model/values.ts";
+import { type Claim, combine, type Doubt, holdName, type Wanted } from "../model/wanted.ts";
+import { ownZoneId } from "../wanted/aliases.ts";
+import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { groupMembers } from "./groups.ts";
 import { type BalanceRules, checkedOf, gatherHosts, type Host, type Member, placementOf } from "./hosts.ts";
 import { type Tree, treeClaims } from "./tree.ts";

@@ -1,7 +1,7 @@
-import { compareText, groupBy, sortedUnique } from "../../collections.ts";
-import type { BalanceConfig } from "../../config/balance-schema.ts";
-import { placeOf } from "../../config/places.ts";
-import type { SetOptions } from "../../config/routing-schema.ts";
+import type { BalanceConfig } from "../../config/schema/balance.ts";
+import { placeOf } from "../../config/schema/places.ts";
+import type { SetOptions } from "../../config/schema/routing.ts";
+import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import type { Member } from "./hosts.ts";
 
 /** The clusters that share one kind of client by weight. */

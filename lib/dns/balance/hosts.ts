@@ -1,12 +1,12 @@
-import { compareText, groupBy, sortedUnique } from "../../collections.ts";
-import type { BalanceConfig, Placement } from "../../config/balance-schema.ts";
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
-import type { Config } from "../../config/schema.ts";
+import type { BalanceConfig, Placement } from "../../config/schema/balance.ts";
+import type { Config } from "../../config/schema/config.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
+import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import type { Checked } from "../health/checked.ts";
 import { checkedIn } from "../health/checked-records.ts";
-import { isAddress, targetOf, valuesOf } from "../record-set.ts";
-import { byPrecedence } from "../resolve-claims.ts";
-import type { Claim } from "../wanted.ts";
+import { isAddress, targetOf, valuesOf } from "../model/record-set.ts";
+import type { Claim } from "../model/wanted.ts";
+import { byPrecedence } from "../wanted/resolve-claims.ts";
 
 export interface BalanceRules {
   entries: readonly BalanceConfig[];

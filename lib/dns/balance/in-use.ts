@@ -1,8 +1,8 @@
-import { groupBy } from "../../collections.ts";
-import type { NamePlan } from "../name-plan.ts";
-import { normalizeName } from "../names.ts";
-import { type RecordSet, targetOf } from "../record-set.ts";
-import { isInnerName } from "./inner-names.ts";
+import { groupBy } from "../../util/collections.ts";
+import { isInnerName } from "../model/inner-names.ts";
+import { normalizeName } from "../model/names.ts";
+import { type RecordSet, targetOf } from "../model/record-set.ts";
+import type { NamePlan } from "../plan/name-plan.ts";
 
 /** The inner names that some host still leads to once `plans` are carried out. */
 export function innerNamesInUse(

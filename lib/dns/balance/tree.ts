@@ -1,14 +1,14 @@
-import type { SetOptions } from "../../config/routing-schema.ts";
-import { sha256 } from "../../digest.ts";
-import { canonicalIp } from "../../ip.ts";
-import { routingOf } from "../endpoint.ts";
-import { listedName } from "../names.ts";
-import { plainSet, type RecordSet } from "../record-set.ts";
-import { addressType } from "../values.ts";
-import type { Claim } from "../wanted.ts";
+import type { SetOptions } from "../../config/schema/routing.ts";
+import { sha256 } from "../../util/digest.ts";
+import { canonicalIp } from "../../util/ip.ts";
+import { routingOf } from "../model/endpoint.ts";
+import { innerNameOf } from "../model/inner-names.ts";
+import { listedName } from "../model/names.ts";
+import { plainSet, type RecordSet } from "../model/record-set.ts";
+import { addressType } from "../model/values.ts";
+import type { Claim } from "../model/wanted.ts";
 import type { Grouping } from "./groups.ts";
 import type { Host, Member } from "./hosts.ts";
-import { innerNameOf } from "./inner-names.ts";
 
 /** One record type's tree. Aliases keep their type, so A and AAAA have one each, and CNAME serves both. */
 export interface Tree {

@@ -1,7 +1,7 @@
-import { groupBy } from "../../collections.ts";
-import { shortHash } from "../marker.ts";
-import { valuesOf, withValues } from "../record-set.ts";
-import { type Claim, combine, holdName, type Wanted } from "../wanted.ts";
+import { groupBy } from "../../util/collections.ts";
+import { shortHash } from "../model/marker.ts";
+import { valuesOf, withValues } from "../model/record-set.ts";
+import { type Claim, combine, holdName, type Wanted } from "../model/wanted.ts";
 import { type Checked, checkerOf, type Health } from "./checked.ts";
 import { unhealthyOf } from "./survivors.ts";
 

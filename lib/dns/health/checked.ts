@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
-import { canonicalIp } from "../../ip.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
+import { canonicalIp } from "../../util/ip.ts";
 
 /** One address, or a load balancer's host name, whose health decides whether `name` answers with it. */
 export interface Checked {

@@ -1,6 +1,6 @@
-import { groupBy } from "../../collections.ts";
-import { sha256 } from "../../digest.ts";
-import { messageOf, type Problem } from "../../errors.ts";
+import { groupBy } from "../../util/collections.ts";
+import { sha256 } from "../../util/digest.ts";
+import { messageOf, type Problem } from "../../util/errors.ts";
 import { type Checked, checkedKey, intervalOf, isIntervalApart } from "./checked.ts";
 import { headersOf } from "./probe-headers.ts";
 import { type ProbeMemory, probeMemoryOf } from "./probe-memory.ts";

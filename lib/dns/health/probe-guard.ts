@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { canonicalIp } from "../../ip.ts";
+import { canonicalIp } from "../../util/ip.ts";
 
 const subnets = (...cidrs: string[]) => cidrs.map((cidr) => ipaddr.parseCIDR(cidr));
 

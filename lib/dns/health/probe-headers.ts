@@ -1,6 +1,6 @@
 import { validateHeaderValue } from "node:http";
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
 import { resolveReference } from "../../config/references.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
 
 /** Values by their reference. */
 export type Secrets = Map<string, { value: Promise<string>; readAt: number; failed?: true }>;

@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
-import { codeOf, messageOf } from "../../errors.ts";
+import { codeOf, messageOf } from "../../util/errors.ts";
 import { type Probe, probeAddress, Unverified } from "./probe-address.ts";
 import { refusalOf } from "./probe-guard.ts";
 

@@ -1,10 +1,10 @@
 // Plans a zone with the Route 53 checks that it needs, and makes those that are missing.
-import { groupBy } from "../../collections.ts";
-import { messageOf, type Problem } from "../../errors.ts";
-import type { ObservedZone } from "../observe.ts";
-import type { ZonePlan } from "../plan-zone.ts";
-import type { CheckCounts } from "../report.ts";
-import { setsOf } from "../writes.ts";
+import { groupBy } from "../../util/collections.ts";
+import { messageOf, type Problem } from "../../util/errors.ts";
+import type { CheckCounts } from "../model/report.ts";
+import { setsOf } from "../plan/writes.ts";
+import type { ZonePlan } from "../plan/zone.ts";
+import type { ObservedZone } from "../zones/observe.ts";
 import type { Checked, Health } from "./checked.ts";
 import {
   type CheckApi,

@@ -1,8 +1,8 @@
 // What a Route 53 health check of ours looks like, and how it is told from everyone else's.
-import { compareText } from "../../collections.ts";
-import { sha256 } from "../../digest.ts";
-import { canonicalIp } from "../../ip.ts";
-import type { RecordSet } from "../record-set.ts";
+import { compareText } from "../../util/collections.ts";
+import { sha256 } from "../../util/digest.ts";
+import { canonicalIp } from "../../util/ip.ts";
+import type { RecordSet } from "../model/record-set.ts";
 import { type Checked, checkedKey, hostOf, portOf } from "./checked.ts";
 
 export interface CheckSettings {

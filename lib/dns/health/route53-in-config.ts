@@ -1,5 +1,5 @@
-import type { DnsConfig } from "../../config/dns-schema.ts";
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
+import type { DnsConfig } from "../../config/schema/dns.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
 
 export function healthChecksIn(dns: DnsConfig | undefined): HealthCheckConfig[] {
   return [...(dns?.balance ?? []), ...(dns?.records ?? [])].flatMap((entry) => entry.healthCheck ?? []);

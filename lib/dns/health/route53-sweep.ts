@@ -1,10 +1,10 @@
 // Deletes our checks once nothing uses them. Route 53 would delete one that is in use, so the care is all ours.
-import { messageOf, type Problem } from "../../errors.ts";
-import type { FoundZone, ObservedZone } from "../observe.ts";
-import type { ZonePlan } from "../plan-zone.ts";
-import { setKey } from "../record-set.ts";
-import type { Sending } from "../sync-zone.ts";
-import { setsOf } from "../writes.ts";
+import { messageOf, type Problem } from "../../util/errors.ts";
+import type { Sending } from "../apply/sync-zone.ts";
+import { setKey } from "../model/record-set.ts";
+import { setsOf } from "../plan/writes.ts";
+import type { ZonePlan } from "../plan/zone.ts";
+import type { FoundZone, ObservedZone } from "../zones/observe.ts";
 import { checkIdsIn, type ListedCheck, type OwnCheck, ownChecks, scopeOf } from "./route53-checks.ts";
 
 export interface SweepJob extends Sending {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { compareText } from "../../collections.ts";
 import { mostSchedules } from "../../config/schedules.ts";
 import { internalFolder } from "../../config/store-keys.ts";
-import { LostRace, messageOf } from "../../errors.ts";
+import { compareText } from "../../util/collections.ts";
+import { LostRace, messageOf } from "../../util/errors.ts";
 import type { Streaks } from "./streaks.ts";
 
 export interface StreakStore {

@@ -1,4 +1,4 @@
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
 import { isIntervalApart } from "./checked.ts";
 import type { Outcome } from "./probe-target.ts";
 

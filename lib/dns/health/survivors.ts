@@ -1,6 +1,6 @@
-import { groupBy, sortedUnique } from "../../collections.ts";
-import type { HealthCheckConfig } from "../../config/health-schema.ts";
-import type { Problem } from "../../errors.ts";
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
+import { groupBy, sortedUnique } from "../../util/collections.ts";
+import type { Problem } from "../../util/errors.ts";
 import type { Health } from "./checked.ts";
 
 /** The targets that must leave a name. Each family is judged apart, as a function often has no route to one. */

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import { normalizeName } from "../names.ts";
+import { normalizeName } from "../model/names.ts";
 import { kopsNames, listAnnotation } from "./annotations.ts";
 import type { SourceContext } from "./source.ts";
 

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import type { EndpointOptions } from "../endpoint.ts";
+import type { EndpointOptions } from "../model/endpoint.ts";
 import type { SourceContext } from "./source.ts";
 
 type Warner = Pick<SourceContext, "warn">;

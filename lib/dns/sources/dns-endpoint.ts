@@ -1,10 +1,10 @@
 import * as z from "zod";
 // As `z.core.toDotPath` it would bring every translation of zod's messages into the bundles.
 import { toDotPath } from "zod/v4/core";
-import { messageOf } from "../../errors.ts";
-import { canonicalIp } from "../../ip.ts";
-import type { Endpoint } from "../endpoint.ts";
-import { quoteTxt, unquoteTxt } from "../txt.ts";
+import { messageOf } from "../../util/errors.ts";
+import { canonicalIp } from "../../util/ip.ts";
+import type { Endpoint } from "../model/endpoint.ts";
+import { quoteTxt, unquoteTxt } from "../model/txt.ts";
 import { optionsFrom } from "./set-options.ts";
 import type { SourceContext, SourceKind } from "./source.ts";
 

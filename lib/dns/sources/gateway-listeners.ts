@@ -1,6 +1,6 @@
 import { parseLabelSelector } from "../../cluster/label-selector.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { normalizeName } from "../names.ts";
+import { normalizeName } from "../model/names.ts";
 import type { Index, SourceContext } from "./source.ts";
 
 export const gatewayGroup = "gateway.networking.k8s.io";

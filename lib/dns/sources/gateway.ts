@@ -1,8 +1,8 @@
 import { parseLabelSelector } from "../../cluster/label-selector.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { groupBy, sortedUnique } from "../../collections.ts";
-import type { Endpoint } from "../endpoint.ts";
-import { nameFault, normalizeName } from "../names.ts";
+import { groupBy, sortedUnique } from "../../util/collections.ts";
+import type { Endpoint } from "../model/endpoint.ts";
+import { nameFault, normalizeName } from "../model/names.ts";
 import { choiceAnnotation, isForOtherController, listAnnotation } from "./annotations.ts";
 import {
   gatewayGroup,

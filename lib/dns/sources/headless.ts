@@ -1,7 +1,7 @@
-import { nodeAddresses } from "../../cluster/nodes.ts";
+import { nodeAddresses } from "../../cluster/pool/nodes.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { groupBy } from "../../collections.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { groupBy } from "../../util/collections.ts";
+import type { Endpoint } from "../model/endpoint.ts";
 import { choiceAnnotation, listAnnotation } from "./annotations.ts";
 import type { Index, SourceContext } from "./source.ts";
 import { isFinished, nodeOf, type Pod, present, type Service, selectedPods } from "./workloads.ts";

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { Endpoint } from "../model/endpoint.ts";
 import { distinctNames } from "./annotated-names.ts";
 import { choiceAnnotation, isForOtherController, listAnnotation } from "./annotations.ts";
 import { annotatedOptions } from "./set-options.ts";

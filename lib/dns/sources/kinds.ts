@@ -1,4 +1,4 @@
-import type { SourceConfig } from "../../config/source-schema.ts";
+import type { SourceConfig } from "../../config/schema/source.ts";
 import { dnsEndpointSource } from "./dns-endpoint.ts";
 import { gatewaySource } from "./gateway.ts";
 import { ingressSource } from "./ingress.ts";

@@ -1,10 +1,10 @@
-import { isReady, nodeAddresses } from "../../cluster/nodes.ts";
-import { clusterMembers } from "../../cluster/pool.ts";
+import { isReady, nodeAddresses } from "../../cluster/pool/nodes.ts";
+import { clusterMembers } from "../../cluster/pool/pool.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { groupBy } from "../../collections.ts";
-import { defaultPool } from "../../config/schema.ts";
-import type { Endpoint } from "../endpoint.ts";
-import { nameFault } from "../names.ts";
+import { defaultPool } from "../../config/schema/config.ts";
+import { groupBy } from "../../util/collections.ts";
+import type { Endpoint } from "../model/endpoint.ts";
+import { nameFault } from "../model/names.ts";
 import type { Side } from "./annotated-names.ts";
 import { choiceAnnotation } from "./annotations.ts";
 import type { Index, SourceContext } from "./source.ts";

@@ -1,13 +1,13 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import type { SourceConfig } from "../../config/source-schema.ts";
-import { messageOf, type Problem } from "../../errors.ts";
-import { awsZoneIdOf } from "../alias-targets.ts";
-import { type Endpoint, type Wish, wishesOf } from "../endpoint.ts";
-import { fillName } from "../name-template.ts";
-import { isWithin, nameFault, normalizeName } from "../names.ts";
-import { type Origin, rank, tagsOfItem } from "../origin.ts";
-import { targetOf } from "../record-set.ts";
-import type { Claim, Doubt } from "../wanted.ts";
+import type { SourceConfig } from "../../config/schema/source.ts";
+import { messageOf, type Problem } from "../../util/errors.ts";
+import { awsZoneIdOf } from "../model/alias-targets.ts";
+import { type Endpoint, type Wish, wishesOf } from "../model/endpoint.ts";
+import { fillName } from "../model/name-template.ts";
+import { isWithin, nameFault, normalizeName } from "../model/names.ts";
+import { type Origin, rank, tagsOfItem } from "../model/origin.ts";
+import { targetOf } from "../model/record-set.ts";
+import type { Claim, Doubt } from "../model/wanted.ts";
 import { NotFetched, Unread } from "./related.ts";
 import type { SourceContext, SourceKind } from "./source.ts";
 

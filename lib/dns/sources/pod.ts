@@ -1,5 +1,5 @@
-import { nodeAddresses } from "../../cluster/nodes.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { nodeAddresses } from "../../cluster/pool/nodes.ts";
+import type { Endpoint } from "../model/endpoint.ts";
 import { annotatedNames, type Side, sides, templateNames } from "./annotated-names.ts";
 import { isForOtherController, kopsOptions, listAnnotation } from "./annotations.ts";
 import { annotatedOptions } from "./set-options.ts";

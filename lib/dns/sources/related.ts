@@ -5,7 +5,7 @@ import {
   type Query,
   queryKey,
 } from "../../cluster/types.ts";
-import { groupBy } from "../../collections.ts";
+import { groupBy } from "../../util/collections.ts";
 import type { Index } from "./source.ts";
 
 type Table = Map<string, KubeObject[]>;

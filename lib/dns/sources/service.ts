@@ -1,4 +1,4 @@
-import type { Endpoint } from "../endpoint.ts";
+import type { Endpoint } from "../model/endpoint.ts";
 import { type AnnotatedNames, annotatedNames, type Side, sides, templateNames } from "./annotated-names.ts";
 import { isForOtherController, kopsOptions, listAnnotation } from "./annotations.ts";
 import { headlessEndpoints, podsByName, slicesByService } from "./headless.ts";

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import { parseDuration } from "../../config/duration.ts";
-import { setOptions } from "../../config/routing-schema.ts";
-import type { EndpointOptions } from "../endpoint.ts";
+import { parseDuration } from "../../config/schema/duration.ts";
+import { setOptions } from "../../config/schema/routing.ts";
+import type { EndpointOptions } from "../model/endpoint.ts";
 import { annotation, badValue } from "./annotations.ts";
 import type { SourceContext } from "./source.ts";
 

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import type { SourceConfig } from "../../config/source-schema.ts";
-import type { Endpoint, EndpointOptions } from "../endpoint.ts";
+import type { SourceConfig } from "../../config/schema/source.ts";
+import type { Endpoint, EndpointOptions } from "../model/endpoint.ts";
 
 /** A way to look up objects of another kind. Declare it once: it is built once a pass, by identity. */
 export interface Index {

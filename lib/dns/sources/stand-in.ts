@@ -1,7 +1,7 @@
 // Fills what could not be read of one cluster's sources with what it last gave.
 import type { Outage } from "../../cluster/kept.ts";
-import { compareText } from "../../collections.ts";
-import type { Doubt } from "../wanted.ts";
+import { compareText } from "../../util/collections.ts";
+import type { Doubt } from "../model/wanted.ts";
 import type { ObjectWants } from "./object-wants.ts";
 
 type Wants = Partial<ObjectWants>;

@@ -1,5 +1,5 @@
 // The fields of Services, Pods and Nodes that sources read. A snapshot may lack any of them.
-import { nodeAddresses } from "../../cluster/nodes.ts";
+import { nodeAddresses } from "../../cluster/pool/nodes.ts";
 import type { KubeObject } from "../../cluster/types.ts";
 import type { Index, SourceContext } from "./source.ts";
 

@@ -1,5 +1,5 @@
 import { suggest } from "../../config/nearest.ts";
-import { Held, messageOf } from "../../errors.ts";
+import { Held, messageOf } from "../../util/errors.ts";
 import type { ApiType } from "../api-types.ts";
 import { textOfBytes } from "../bytes.ts";
 import { Typo } from "../faults.ts";

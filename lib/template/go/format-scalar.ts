@@ -1,4 +1,4 @@
-import { checkMemory } from "../../memory.ts";
+import { checkMemory } from "../../util/memory.ts";
 import { bytesOfText, isBinary, textOfBytes } from "../bytes.ts";
 import { weights } from "../limits.ts";
 import { formatMagnitude } from "./format-float.ts";

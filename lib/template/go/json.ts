@@ -1,4 +1,4 @@
-import { Numeral, parseExactJson } from "../../numeral.ts";
+import { Numeral, parseExactJson } from "../../util/numeral.ts";
 import { TextBuilder } from "../limits.ts";
 import { formatFloat } from "./format-float.ts";
 import { GoTime } from "./time.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { suggest } from "../../config/nearest.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../util/errors.ts";
 import type { Delimiters, Source } from "../engine.ts";
 import { limits } from "../limits.ts";
 import { lex, type Token } from "./lex.ts";

@@ -1,4 +1,4 @@
-import { integerOf, type Numeral } from "../../numeral.ts";
+import { integerOf, type Numeral } from "../../util/numeral.ts";
 import { Struct, type Value } from "./values.ts";
 
 /** A number that prints as it was typed, such as `0640`. */

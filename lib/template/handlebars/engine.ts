@@ -1,5 +1,5 @@
 import Handlebars from "handlebars";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../util/errors.ts";
 import type { Engine, Source } from "../engine.ts";
 import { rootContext } from "../fields.ts";
 import { allHelpers } from "../helpers/all.ts";

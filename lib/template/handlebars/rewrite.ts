@@ -1,5 +1,5 @@
 import { suggest } from "../../config/nearest.ts";
-import { losesDigits, Numeral } from "../../numeral.ts";
+import { losesDigits, Numeral } from "../../util/numeral.ts";
 import type { Source } from "../engine.ts";
 import type { Helper } from "../helpers/helper.ts";
 import type { Compilation, RuntimeName, Site } from "./sites.ts";

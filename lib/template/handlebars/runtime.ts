@@ -1,6 +1,6 @@
 import Handlebars from "handlebars";
 import { suggest } from "../../config/nearest.ts";
-import { Held, messageOf } from "../../errors.ts";
+import { Held, messageOf } from "../../util/errors.ts";
 import { Typo } from "../faults.ts";
 import { extended, follow, hasField, resemblesField } from "../fields.ts";
 import type { Helper, Named } from "../helpers/helper.ts";

@@ -1,4 +1,4 @@
-import type { Numeral } from "../../numeral.ts";
+import type { Numeral } from "../../util/numeral.ts";
 import type { Lookup } from "../fields.ts";
 import type { Helper } from "../helpers/helper.ts";
 

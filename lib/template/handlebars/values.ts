@@ -1,4 +1,4 @@
-import { toExactJson } from "../../numeral.ts";
+import { toExactJson } from "../../util/numeral.ts";
 import { holderOfPart } from "../fields.ts";
 import { Traced, type Values } from "../traced.ts";
 import { checkData, isAbsent, isScalar, mapData } from "../values.ts";

@@ -1,4 +1,4 @@
-import { integerOf, losesDigits, Numeral } from "../../numeral.ts";
+import { integerOf, losesDigits, Numeral } from "../../util/numeral.ts";
 import { listOf, numberOf } from "../values.ts";
 import { type Helper, type Helpers, many, pure } from "./helper.ts";
 

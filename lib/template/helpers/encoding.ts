@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { parseYamlDocuments } from "../../config/yaml.ts";
-import { toYamlText } from "../../config/yaml-numerals.ts";
-import { parseExactJson, toExactJson } from "../../numeral.ts";
+import { toYamlText } from "../../config/yaml/numerals.ts";
+import { parseYamlDocuments } from "../../config/yaml/parse.ts";
+import { parseExactJson, toExactJson } from "../../util/numeral.ts";
 import { bytesOfText, isBinary, textOfBytes } from "../bytes.ts";
 import { someText } from "../cluster-data.ts";
 import { checkParsedSize } from "../limits.ts";

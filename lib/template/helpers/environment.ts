@@ -1,6 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
-import { parseDuration } from "../../config/duration.ts";
-import { Numeral } from "../../numeral.ts";
+import { parseDuration } from "../../config/schema/duration.ts";
+import { Numeral } from "../../util/numeral.ts";
 import { describe, numberOf, textOf } from "../values.ts";
 import { type Helper, type Helpers, pure } from "./helper.ts";
 

@@ -1,5 +1,5 @@
-import { compareText, groupBy } from "../../collections.ts";
-import { toExactJson } from "../../numeral.ts";
+import { compareText, groupBy } from "../../util/collections.ts";
+import { toExactJson } from "../../util/numeral.ts";
 import { closed, fieldReader, holderOfPart, partOf } from "../fields.ts";
 import { checkListSize, limits, TextBuilder } from "../limits.ts";
 import type { Run } from "../run.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { compareText } from "../../collections.ts";
-import { Numeral } from "../../numeral.ts";
+import { compareText } from "../../util/collections.ts";
+import { Numeral } from "../../util/numeral.ts";
 import { asNumber, isAbsent, isMap, isScalar, isTruthy, textOf } from "../values.ts";
 import { difference } from "./arithmetic.ts";
 import { type Helper, type Helpers, many, pure } from "./helper.ts";

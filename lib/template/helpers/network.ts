@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import { compareIps } from "../../ip.ts";
+import { compareIps } from "../../util/ip.ts";
 import { describe, isAbsent, listOf, textOf, wholeNumberOf } from "../values.ts";
 import { type Helpers, pure } from "./helper.ts";
 

@@ -1,9 +1,9 @@
 import type { V1EndpointSlice } from "@kubernetes/client-node";
-import { nodeAddresses } from "../../cluster/nodes.ts";
+import { nodeAddresses } from "../../cluster/pool/nodes.ts";
 import type { KubeObject } from "../../cluster/types.ts";
-import { compareText } from "../../collections.ts";
 import { suggest } from "../../config/nearest.ts";
-import { compareIps } from "../../ip.ts";
+import { compareText } from "../../util/collections.ts";
+import { compareIps } from "../../util/ip.ts";
 import { closed, follow, hasField } from "../fields.ts";
 import { type Run, requireMin } from "../run.ts";
 import { describe, isAbsent, isKubeObject, listOf, mapOf, ownField, textOf } from "../values.ts";

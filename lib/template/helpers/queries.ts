@@ -1,5 +1,5 @@
 import { builtInResources } from "../../cluster/built-in.ts";
-import { isReady } from "../../cluster/nodes.ts";
+import { isReady } from "../../cluster/pool/nodes.ts";
 import { apiVersionOf } from "../../cluster/resources.ts";
 import type { KubeObject } from "../../cluster/types.ts";
 import { type Request, type Run, requireMin } from "../run.ts";

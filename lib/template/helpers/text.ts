@@ -1,4 +1,4 @@
-import { checkMemory } from "../../memory.ts";
+import { checkMemory } from "../../util/memory.ts";
 import { checkListSize, checkOutputSize, limits, replaceWithin } from "../limits.ts";
 import { isAbsent, textOf, wholeNumberOf } from "../values.ts";
 import { type Helper, type Helpers, many, pure } from "./helper.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { healthCheck } from "../../../lib/config/health-schema.ts";
+import { healthCheck } from "../../../lib/config/schema/health.ts";
 import { checkerOf } from "../../../lib/dns/health/checked.ts";
 
 const checkerFor = (target: string) =>

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { healthCheck } from "../../../lib/config/health-schema.ts";
+import { healthCheck } from "../../../lib/config/schema/health.ts";
 import { judgeByProbes } from "../../../lib/dns/health/judge-by-probes.ts";
-import { LostRace } from "../../../lib/errors.ts";
+import { LostRace } from "../../../lib/util/errors.ts";
 import { startBackend } from "./backend.ts";
 
 async function bed(settings = {}) {

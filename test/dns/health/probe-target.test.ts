@@ -5,7 +5,7 @@ import { createServer as createHttpsServer } from "node:https";
 import { join } from "node:path";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
-import { healthCheck } from "../../../lib/config/health-schema.ts";
+import { healthCheck } from "../../../lib/config/schema/health.ts";
 import { refusalOf } from "../../../lib/dns/health/probe-guard.ts";
 import { probeTarget } from "../../../lib/dns/health/probe-target.ts";
 import { tempProject } from "../../support/project.ts";

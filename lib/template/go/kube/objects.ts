@@ -1,4 +1,4 @@
-import { integerOf } from "../../../numeral.ts";
+import { integerOf } from "../../../util/numeral.ts";
 import { mapData } from "../../values.ts";
 import { type GoFunction, GoMap, Pointer, Struct, sliceOf, type Value } from "../values.ts";
 import { FieldsV1 } from "./fields-v1.ts";

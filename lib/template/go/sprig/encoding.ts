@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { parseExactJson } from "../../../numeral.ts";
+import { parseExactJson } from "../../../util/numeral.ts";
 import { bytesOfText, textOfBytes } from "../../bytes.ts";
 import { checkParsedSize } from "../../limits.ts";
 import type { Run } from "../../run.ts";

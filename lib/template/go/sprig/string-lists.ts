@@ -1,4 +1,4 @@
-import { checkMemory } from "../../../memory.ts";
+import { checkMemory } from "../../../util/memory.ts";
 import { checkListSize, weights } from "../../limits.ts";
 import { type Functions, GoMap, sliceOf, type Value } from "../values.ts";
 import { compareText } from "../walk.ts";

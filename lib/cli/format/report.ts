@@ -1,0 +1,101 @@
+import { sep } from "node:path";
+import type { ZoneReport } from "../../dns/model/report.ts";
+import type { Report, UnreadCluster } from "../../pass/report.ts";
+import { printable } from "../../util/printable.ts";
+import { formatMessage } from "../terminal.ts";
+import type { Paint } from "./colour.ts";
+import { outputLines } from "./outputs.ts";
+import { counted } from "./parts.ts";
+import { zoneLines } from "./zones.ts";
+
+export interface ReportContext {
+  paint: Paint;
+  /** Paths inside this folder are shown relative to it. */
+  cwd: string;
+  /** The command line that applies this report's changes. */
+  syncCommand: string;
+}
+
+function releases(report: Report): number {
+  return report.zones.flatMap((zone) => zone.changes).filter(({ action }) => action === "release").length;
+}
+
+export function hasChanges(report: Report): boolean {
+  if (report.zones.some((zone) => zone.healthChecks || zone.created)) return true;
+  return report.totals.create + report.totals.update + report.totals.delete + releases(report) > 0;
+}
+
+/** The totals that are not zero, each with its words. */
+export function totalCounts(report: Report): [count: number, what: string][] {
+  const { totals, dryRun } = report;
+  const checks = report.zones
+    .flatMap((zone) => Object.values(zone.healthChecks ?? {}))
+    .reduce((sum, count) => sum + count, 0);
+  const counts: [number, string][] = [
+    [totals.create, dryRun ? "to create" : "created"],
+    [totals.update, dryRun ? "to update" : "updated"],
+    [totals.delete, dryRun ? "to delete" : "deleted"],
+    [releases(report), dryRun ? "to release" : "released"],
+    [checks, `health check ${checks === 1 ? "change" : "changes"}`],
+    [totals.unchanged, "unchanged"],
+    [totals.skipped, "skipped"],
+    [totals.held, "held"],
+    [totals.failed, "failed"],
+    [totals.warnings, totals.warnings === 1 ? "warning" : "warnings"],
+  ];
+  return counts.filter(([count]) => count > 0);
+}
+
+export function verdict(report: Report): string {
+  const { failed, held } = report.totals;
+  if (failed > 0) return counted(failed, "failure") + (held > 0 ? `, and ${held} held` : "");
+  if (!report.ok) return "Some changes are held";
+  if (report.paused) return "Paused";
+  if (!hasChanges(report)) return "No changes";
+  return report.dryRun ? "Changes are ready to sync" : "Changes were published";
+}
+
+export function totalsLine(report: Report): string {
+  const { totals, dryRun } = report;
+  const parts = totalCounts(report).map(([count, what]) => `${count} ${what}`);
+  if (!hasChanges(report)) parts.unshift("no changes");
+  const errors = report.problems.filter(({ level }) => level === "error").length;
+  if (errors > 0 && totals.failed === 0) parts.push(counted(errors, "error"));
+  return `${dryRun ? (report.paused ? "Paused" : "Plan") : "Sync"}: ${parts.join(", ")}.`;
+}
+
+export function place(location: string, cwd: string): string {
+  return location.startsWith(cwd + sep) ? location.slice(cwd.length + sep.length) : location;
+}
+
+export function zoneTitle(zone: Pick<ZoneReport, "name" | "id" | "private">, cwd: string): string {
+  return `${zone.private ? "Private zone" : "Zone"} ${zone.name}${zone.id ? ` (${place(zone.id, cwd)})` : ""}`;
+}
+
+export function unreadLine({ cluster, since, standsIn }: UnreadCluster): string {
+  const effect = standsIn ? "its last known state stands in" : "nothing stands in, so what it fed is held";
+  return printable(`Cluster ${cluster} is unread${since ? ` since ${since}` : ""}; ${effect}.`);
+}
+
+/** The text of `plan` and `sync`. What is unchanged appears only in the totals. */
+export function formatReport(report: Report, { paint, cwd, syncCommand }: ReportContext): string {
+  const { dryRun } = report;
+  const titled = (title: string, lines: string[]) =>
+    lines.length > 0 ? [paint("bold", printable(title)), ...lines] : [];
+
+  const sections = [
+    titled(
+      `Files in ${place(report.store, cwd)}`,
+      report.outputs.flatMap((output) => outputLines(output, dryRun, paint)),
+    ),
+    ...report.zones.map((zone) => titled(zoneTitle(zone, cwd), zoneLines(zone, dryRun, syncCommand, paint))),
+    report.problems.map(({ level, source, message }) =>
+      formatMessage(level, `${printable(source)}: ${message}`, paint),
+    ),
+    (report.logs ?? []).map(({ source, message }) => printable(`log: ${source}: ${message}`)),
+    (report.unread ?? []).map(unreadLine),
+    [paint("bold", totalsLine(report))],
+  ];
+  const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
+  return `${text.join("\n\n")}\n`;
+}

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { PullConfig } from "../../pull/config.ts";
+import { type PullMetrics, pullMetrics } from "../../pull/metrics.ts";
+import { type News, newsOf } from "../../pull/news.ts";
+import { jittered } from "../../pull/pace.ts";
+import { type FileReport, isCurrent, Puller } from "../../pull/puller.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Address } from "../../util/listen-address.ts";
+import { printable } from "../../util/printable.ts";
+import { log } from "../terminal.ts";
+import type { Prometheus, Service } from "./service.ts";
+
+interface PullOptions {
+  config: PullConfig;
+  loadConfig(): Promise<PullConfig>;
+  once?: boolean;
+  listen?: Address;
+}
+
+function tell({ level, message }: News): void {
+  if (level === "info") process.stderr.write(`${printable(message)}\n`);
+  else log(level, message);
+}
+
+/** Polls until it is stopped, or once. */
+export class PullService implements Service {
+  readonly listen: Address | undefined;
+  /** Of the latest whole poll. */
+  reports: FileReport[] | undefined;
+  readonly #options: PullOptions;
+  #metrics: PullMetrics | undefined;
+  #reloadAsked = false;
+  #rest = new AbortController();
+
+  constructor(options: PullOptions) {
+    this.#options = options;
+    this.listen = options.listen;
+  }
+
+  metrics(prometheus: Prometheus): void {
+    this.#metrics = pullMetrics(prometheus);
+  }
+
+  trouble(): string | undefined {
+    if (!this.reports) return "the first poll has not finished";
+    const behind = this.reports.filter((report) => !isCurrent(report)).length;
+    return behind === 0
+      ? undefined
+      : `${behind} of ${this.reports.length} files may be out of date; see the log`;
+  }
+
+  onListening(url: string): void {
+    tell({ level: "info", message: `serving /healthz and /metrics at ${url}` });
+  }
+
+  reload(): void {
+    this.#reloadAsked = true;
+    this.#rest.abort();
+  }
+
+  async run(stop: AbortSignal): Promise<void> {
+    const puller = new Puller({
+      onOutput: (line, { kind }) => tell({ level: "info", message: `${kind}: ${line}` }),
+      onCommand: (result) => this.#metrics?.ran(result),
+    });
+    stop.addEventListener("abort", () => this.#rest.abort());
+    let { config } = this.#options;
+    while (!stop.aborted) {
+      this.#rest = new AbortController();
+      if (this.#reloadAsked) config = await this.#reloaded(config);
+      const reports = await puller.poll(config, stop);
+      if (!reports) return;
+      newsOf(reports, this.reports ?? []).forEach(tell);
+      this.#metrics?.polled(reports);
+      this.reports = reports;
+      if (this.#options.once) return;
+      // A signal ends the rest early.
+      await sleep(jittered(config.interval, Math.random()), undefined, { signal: this.#rest.signal }).catch(
+        () => {},
+      );
+    }
+  }
+
+  async #reloaded(config: PullConfig): Promise<PullConfig> {
+    this.#reloadAsked = false;
+    try {
+      const next = await this.#options.loadConfig();
+      tell({ level: "info", message: "reloaded the config" });
+      return next;
+    } catch (error) {
+      log("error", `keeping the old config: ${messageOf(error)}`);
+      return config;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { Option } from "commander";
+import type * as PromClient from "prom-client";
+import { type Address, parseAddress } from "../../util/listen-address.ts";
+
+export type Prometheus = typeof PromClient;
+
+/** A command that runs until it is told to stop. */
+export interface Service {
+  listen?: Address;
+  /** Called only with `listen`, before `run`. Creates the command's metrics, in the default registry. */
+  metrics(prometheus: Prometheus): void;
+  /** Why `/healthz` fails, or nothing while all is well. Anyone who reaches the port can read it. */
+  trouble(): string | undefined;
+  onListening?(url: string): void;
+  /** Called on SIGHUP. */
+  reload(): void;
+  /** Returns soon after `stop` aborts, once the write in hand is finished. */
+  run(stop: AbortSignal): Promise<void>;
+}
+
+const stopSignals = ["SIGTERM", "SIGINT", "SIGQUIT"] as const;
+
+export function listenOption(): Option {
+  return new Option(
+    "--listen <[host:]port>",
+    "serve /healthz and /metrics here (default host: 127.0.0.1)",
+  ).argParser((text): Address => {
+    const { host = "127.0.0.1", port } = parseAddress(text);
+    return { host, port };
+  });
+}
+
+/** Runs a service under signals. The handlers stay, so that a second signal cannot cut the exit short. */
+export async function runService(service: Service): Promise<void> {
+  const stopping = new AbortController();
+  for (const signal of stopSignals) process.on(signal, () => stopping.abort());
+  process.on("SIGHUP", () => {
+    if (!stopping.signal.aborted) service.reload();
+  });
+  const listener = service.listen && (await (await import("./listen.ts")).listen(service.listen, service));
+  if (listener) service.onListening?.(listener.url);
+  try {
+    await service.run(stopping.signal);
+  } finally {
+    listener?.close();
+  }
+}

@@ -1,0 +1,153 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { checkMemory } from "../../util/memory.ts";
+import { compareObjects, withoutManagedFields } from "../objects.ts";
+import { decodePoolNode, toPoolNode, wantsPoolView } from "../pool/view.ts";
+import { apiVersionOf, qualifiedName, resourcePath } from "../resources.ts";
+import type { KubeObject, Query, Resource } from "../types.ts";
+import { getByName } from "./get-by-name.ts";
+import { parseJson } from "./http.ts";
+import { emptyManagedFields } from "./managed-fields.ts";
+import { isProtobuf, unwrap } from "./protobuf.ts";
+import { sharing } from "./share.ts";
+import { ApiError, type Transport } from "./transport.ts";
+
+const pageSize = 500;
+const maxRestarts = 3;
+const maxListBytes = 2 ** 30;
+
+interface Page {
+  next: string | undefined;
+  version: string | undefined;
+  items(): KubeObject[];
+}
+
+interface List {
+  items: KubeObject[];
+  version: string | undefined;
+}
+
+/** Every page of one consistent list, sorted. */
+export async function list(
+  transport: Transport,
+  resource: Resource,
+  query: Query,
+  signal: AbortSignal,
+): Promise<List> {
+  for (let restarts = 0; ; restarts++) {
+    try {
+      return await readPages(transport, resource, query, signal);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // A 410 offers a token to carry on with, but that would join two different moments.
+      if (error.status === 410 && restarts < maxRestarts) continue;
+      const items = error.status === 403 && (await getByName(transport, resource, query, signal));
+      if (items) return { items: items.map((item) => asAnswered(item, resource, false)), version: undefined };
+      const what = `${qualifiedName(resource)} ${describeScope(resource, query)}`;
+      const remedy = error.status === 403 ? `; grant the verb "list" on ${what}` : "";
+      throw new ApiError(error.status, `cannot list ${what}: ${error.message}${remedy}`);
+    }
+  }
+}
+
+/** The memory that a page takes while it is parsed, for each of its bytes. */
+const pageBytes = 4;
+
+async function readPages(
+  transport: Transport,
+  resource: Resource,
+  query: Query,
+  signal: AbortSignal,
+): Promise<List> {
+  const poolView = wantsPoolView(query, resource);
+  const accept = poolView ? "application/vnd.kubernetes.protobuf, application/json" : undefined;
+  const fetchPage = (token?: string) => {
+    const response = transport.request({ path: listPath(resource, query, token), accept }, signal);
+    // Nothing awaits a page fetched ahead if the one before it proves malformed.
+    response.catch(() => {});
+    return response;
+  };
+  const items: KubeObject[] = [];
+  const tokens = new Set<string>();
+  let bytes = 0;
+  for (let pending = fetchPage(); ; ) {
+    const { body } = await pending;
+    bytes += body.length;
+    if (bytes > (query.maxBytes ?? Infinity)) throw new Error("the list is larger than it is worth");
+    if (bytes > maxListBytes) {
+      throw new Error(
+        `the list of ${qualifiedName(resource)} is over 1 GiB; narrow it with a namespace or selector`,
+      );
+    }
+    checkMemory(pageBytes * body.length);
+    const page = poolView && isProtobuf(body) ? protobufPage(body) : jsonPage(body, resource, poolView);
+    if (!page) throw new Error(`the server's answer is not a list of ${qualifiedName(resource)}`);
+    if (page.next) {
+      if (tokens.has(page.next)) throw new Error(`the server repeats a page of ${qualifiedName(resource)}`);
+      tokens.add(page.next);
+      pending = fetchPage(page.next);
+      // Let the request leave, so that the server works while this page is decoded.
+      await nextTurn();
+    }
+    for (const item of page.items()) items.push(poolView ? item : sharing(item, items.at(-1)));
+    if (!page.next) return { items: items.sort(compareObjects), version: page.version };
+  }
+}
+
+/** Gives no `resourceVersion`, so that the list is current and not some cache's older view. */
+function listPath(resource: Resource, query: Query, token: string | undefined): string {
+  return collectionPath(resource, query, { limit: String(pageSize), ...(token && { continue: token }) });
+}
+
+/** Lists and watches share it, so that they have the same scope and selectors. */
+export function collectionPath(resource: Resource, query: Query, options: Record<string, string>): string {
+  const parameters = new URLSearchParams(options);
+  if (query.labelSelector) parameters.set("labelSelector", query.labelSelector);
+  if (query.fieldSelector) parameters.set("fieldSelector", query.fieldSelector);
+  return `${resourcePath(resource, query.namespace)}?${parameters}`;
+}
+
+export function describeScope(resource: Resource, query: Query): string {
+  if (!resource.namespaced) return "at cluster scope";
+  return query.namespace ? `in namespace ${query.namespace}` : "in all namespaces";
+}
+
+function jsonPage(body: Buffer, resource: Resource, poolView: boolean): Page | undefined {
+  const page = parseJson<{
+    metadata?: { continue?: string; resourceVersion?: string };
+    items?: KubeObject[] | null;
+  }>(emptyManagedFields(body));
+  const items = page?.items === null ? [] : page?.items;
+  if (!Array.isArray(items) || !items.every((item) => typeof item?.metadata?.name === "string"))
+    return undefined;
+  return {
+    next: page?.metadata?.continue,
+    version: page?.metadata?.resourceVersion,
+    items: () => items.map((item) => asAnswered(item, resource, poolView)),
+  };
+}
+
+export function asAnswered(item: KubeObject, resource: Resource, poolView: boolean): KubeObject {
+  // Items of built-in kinds come without their type.
+  const type = { apiVersion: apiVersionOf(resource), kind: resource.kind };
+  return poolView ? toPoolNode(item) : withoutManagedFields({ ...type, ...item });
+}
+
+function protobufPage(body: Buffer): Page | undefined {
+  const field = { metadata: 1, items: 2, resourceVersion: 2, continue: 3 };
+  const nodes = unwrap(body, "NodeList");
+  if (!nodes?.next() || nodes.number !== field.metadata) return undefined;
+  const metadata = nodes.message();
+  const texts = new Map<number, string>();
+  while (metadata.next()) {
+    if (metadata.number <= field.continue) texts.set(metadata.number, metadata.text());
+  }
+  return {
+    next: texts.get(field.continue),
+    version: texts.get(field.resourceVersion),
+    items() {
+      const items: KubeObject[] = [];
+      while (nodes.seek(field.items)) items.push(decodePoolNode(nodes.message()));
+      return items;
+    },
+  };
+}

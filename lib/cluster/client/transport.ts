@@ -1,0 +1,205 @@
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { messageOf } from "../../util/errors.ts";
+import { redact } from "../../util/redact.ts";
+import { tokenClaims } from "../token/claims.ts";
+import {
+  type Connection,
+  type Limits,
+  parseJson,
+  type Request,
+  type Response,
+  readBody,
+  send,
+} from "./http.ts";
+import { decodeStatusMessage, isProtobuf } from "./protobuf.ts";
+import { Warm } from "./warm.ts";
+
+/** The server answered, with something other than success. */
+export class ApiError extends Error {
+  override name = "ApiError";
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** No whole answer came. */
+export class ConnectionError extends Error {
+  override name = "ConnectionError";
+}
+
+const defaults = {
+  connectMs: 5_000,
+  requestMs: 20_000,
+  responseBytes: 256 * 2 ** 20,
+  concurrency: 8,
+  wait: (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }),
+};
+export type TransportOptions = Limits & typeof defaults;
+
+const defaultRetries = 4;
+const maxDetailLength = 500;
+/** Room for the longest `Retry-After` that the server's flow control sends. */
+const maxTotalWaitMs = 32_000;
+/** A stored token that expires is read again after a quarter of the time that it has left, within these bounds. */
+const rereadMs = { min: 10_000, max: 15 * 60_000 };
+const passingStatuses = new Set([429, 500, 502, 503, 504]);
+const passingCodes = new Set(["ECONNRESET", "EPIPE", "EAI_AGAIN"]);
+const untrustedCodes = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)|CERT_(SIGNATURE_FAILURE|UNTRUSTED)/;
+
+/** Authenticated requests to one cluster, with deadlines, retries and a bound on how many are open. */
+export class Transport {
+  readonly #connection: Warm<Connection>;
+  readonly #options: TransportOptions;
+  readonly #limit;
+  #tokenExpiry: Date | undefined;
+  #rereadAt = Infinity;
+  /** Still valid, and used while its successor cannot be read. */
+  #outgoing: Connection | undefined;
+
+  constructor(
+    connect: (signal: AbortSignal) => Promise<Connection>,
+    options: Partial<TransportOptions> = {},
+  ) {
+    this.#connection = new Warm((signal) => this.#load(connect, signal));
+    this.#options = { ...defaults, ...options };
+    this.#limit = pLimit(this.#options.concurrency);
+  }
+
+  /** Of the stored token last read, even if the server has refused it since. */
+  get tokenExpiry(): Date | undefined {
+    return this.#tokenExpiry;
+  }
+
+  /** Resolves only with a whole, successful response. */
+  async request(request: Request, signal: AbortSignal, retries = defaultRetries): Promise<Response> {
+    let reauthenticated = false;
+    let waitedMs = 0;
+    for (let attempt = 0; ; ) {
+      const connection = await this.#connect(signal);
+      const outcome = await this.#limit(() => this.#exchange(connection, request, signal));
+      if ("response" in outcome) return outcome.response;
+      const { error, passing, retryAfterMs } = outcome;
+      if (error instanceof ApiError && error.status === 401) {
+        this.#connection.forget(connection);
+        if (reauthenticated) throw error;
+        reauthenticated = true;
+        continue;
+      }
+      const waitMs = retryAfterMs || 100 * 2 ** attempt * (1 + Math.random());
+      waitedMs += waitMs;
+      if (!passing || ++attempt > retries || waitedMs > maxTotalWaitMs) {
+        // The CA or the address may have been replaced since they were read.
+        if (!(error instanceof ApiError)) this.#connection.forget(connection);
+        throw error;
+      }
+      await this.#options.wait(waitMs, signal);
+    }
+  }
+
+  /** One attempt at a long response, which takes no place among the bounded requests. */
+  async stream(path: string, deadlineMs: number, signal: AbortSignal): Promise<Readable> {
+    const connection = await this.#connect(signal);
+    const limits = { ...this.#options, requestMs: deadlineMs };
+    const response = await send(connection, { path, streamed: true }, limits, signal).catch((error) => {
+      throw connectionError(error, connection);
+    });
+    if (response.status === 200) return response.body;
+    if (response.status === 401) this.#connection.forget(connection);
+    const body = await readBody(response.body, limits.responseBytes);
+    throw new ApiError(response.status, describeRefusal({ ...response, body }, connection));
+  }
+
+  close(): void {
+    this.#connection.value?.agent.destroy();
+  }
+
+  #connect(signal: AbortSignal): Promise<Connection> {
+    const kept = this.#connection.value;
+    if (kept?.expiresAt !== undefined && kept.expiresAt <= Date.now()) this.#connection.forget(kept);
+    else if (kept && this.#rereadAt <= Date.now()) {
+      this.#outgoing = kept;
+      this.#connection.forget(kept);
+    }
+    return this.#connection.get(signal);
+  }
+
+  async #load(
+    connect: (signal: AbortSignal) => Promise<Connection>,
+    signal: AbortSignal,
+  ): Promise<Connection> {
+    const outgoing = this.#outgoing;
+    this.#outgoing = undefined;
+    const connection = await connect(signal).catch((error: unknown) => {
+      if (outgoing && Number(this.#tokenExpiry) > Date.now()) return outgoing;
+      throw error;
+    });
+    const stored = connection.expiresAt === undefined ? connection.headers.authorization : undefined;
+    this.#tokenExpiry = tokenClaims(stored?.split(" ")[1] ?? "").expiresAt;
+    const quarter = (Number(this.#tokenExpiry) - Date.now()) / 4;
+    this.#rereadAt = this.#tokenExpiry
+      ? Date.now() + Math.min(Math.max(quarter, rereadMs.min), rereadMs.max)
+      : Infinity;
+    return connection;
+  }
+
+  async #exchange(
+    connection: Connection,
+    request: Request,
+    signal: AbortSignal,
+  ): Promise<{ response: Response } | { error: Error; passing: boolean; retryAfterMs?: number }> {
+    try {
+      signal.throwIfAborted();
+      const { status, headers, body } = await send(connection, request, this.#options, signal);
+      const response = { status, headers, body: await readBody(body, this.#options.responseBytes) };
+      if (status >= 200 && status < 300) return { response };
+      return {
+        error: new ApiError(status, describeRefusal(response, connection)),
+        passing: passingStatuses.has(status),
+        retryAfterMs: Math.max(0, Number(headers["retry-after"]) * 1000),
+      };
+    } catch (error) {
+      const code = String((error as NodeJS.ErrnoException).code);
+      return { error: connectionError(error, connection), passing: passingCodes.has(code) };
+    }
+  }
+}
+
+export function isUntrusted(error: unknown): boolean {
+  return untrustedCodes.test(String((error as NodeJS.ErrnoException).code));
+}
+
+function connectionError(error: unknown, connection: Connection): ConnectionError {
+  const remedy = isUntrusted(error)
+    ? `; the server's certificate is not trusted: give its CA certificate in ${connection.caSetting}`
+    : "";
+  return new ConnectionError(`${connection.server.origin}: ${messageOf(error)}${remedy}`);
+}
+
+function describeRefusal({ status, body }: Response, connection: Connection): string {
+  const answered = `the server answered ${status}`;
+  if (status === 401) {
+    const remedy = connection.signInRemedy ? `; ${connection.signInRemedy}` : "";
+    return `${answered}: the credentials are missing, wrong or expired${remedy}`;
+  }
+  if (status < 400)
+    return `${answered}, a redirect, which is not followed; set \`server\` to the API server itself`;
+  const detail = statusMessage(body);
+  if (!detail) return answered;
+  // A gateway in front of the server may echo the request's headers.
+  const credential = connection.headers.authorization?.split(" ")[1] ?? "";
+  // A word that is cut could be too short to be recognised.
+  const shown =
+    detail.length > maxDetailLength ? detail.slice(0, maxDetailLength).replace(/\S*$/, "…") : detail;
+  return `${answered}: ${redact(shown, credential).replace(/\p{Cc}+/gu, " ")}`;
+}
+
+function statusMessage(body: Buffer): string | undefined {
+  if (isProtobuf(body)) return decodeStatusMessage(body);
+  const message = parseJson<{ message?: unknown }>(body)?.message;
+  return typeof message === "string" ? message : undefined;
+}

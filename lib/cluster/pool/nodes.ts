@@ -1,0 +1,33 @@
+import { canonicalIp } from "../../util/ip.ts";
+import type { KubeObject } from "../types.ts";
+
+const addressTypes = { external: "ExternalIP", internal: "InternalIP" };
+
+/** A node's valid addresses of one type: IPv4 first, and otherwise in the node's own order, primary first. */
+export function nodeAddresses(node: KubeObject, type: "external" | "internal"): string[] {
+  const ips = new Set<string>();
+  for (const entry of statusList(node, "addresses")) {
+    if (entry?.type !== addressTypes[type] || typeof entry.address !== "string") continue;
+    const ip = canonicalIp(entry.address);
+    if (ip) ips.add(ip);
+  }
+  return [...ips].sort((a, b) => Number(a.includes(":")) - Number(b.includes(":")));
+}
+
+/** Whether the `Ready` condition of a node, pod or custom object is `True`. */
+export function isReady(object: KubeObject): boolean {
+  return statusList(object, "conditions").some((entry) => entry?.type === "Ready" && entry.status === "True");
+}
+
+export function isCordoned(node: KubeObject): boolean {
+  return (node.spec as { unschedulable?: unknown } | undefined)?.unschedulable === true;
+}
+
+export function nodeZone({ metadata: { labels } }: KubeObject): string {
+  return labels?.["topology.kubernetes.io/zone"] ?? labels?.["failure-domain.beta.kubernetes.io/zone"] ?? "";
+}
+
+export function statusList(object: KubeObject, field: string): (Record<string, unknown> | null)[] {
+  const list = (object.status as Record<string, unknown> | undefined)?.[field];
+  return Array.isArray(list) ? list : [];
+}

@@ -1,0 +1,152 @@
+import type { PoolConfig } from "../../config/schema/config.ts";
+import { compareText } from "../../util/collections.ts";
+import { canonicalIp } from "../../util/ip.ts";
+import type { Kept } from "../kept.ts";
+import type { ClusterReader, KubeObject, Pool, PoolNode } from "../types.ts";
+import { decodeMembers, encodeMembers } from "./kept-members.ts";
+import { isCordoned, isReady, nodeAddresses, nodeZone } from "./nodes.ts";
+
+/** What one cluster gives to a pool. */
+export type Contribution =
+  /** With `replaces`, the nodes are the last known ones, and it says why the cluster is unread. */
+  | { cluster: string; nodes: PoolNode[]; warnings: string[]; replaces?: string }
+  | { cluster: string; unread: string };
+
+/** Fewer NotReady nodes than this are believed, whatever their share. */
+const fewestSuspectNodes = 3;
+
+/** Throws only `LostRace`, from what is kept. */
+export async function readPool(
+  name: string,
+  config: PoolConfig,
+  reader: ClusterReader,
+  keptOf: (cluster: string) => Kept | undefined = () => undefined,
+): Promise<Pool> {
+  const reading = [...new Set(config.clusters ?? reader.clusters)].map(
+    async (cluster): Promise<Contribution> => {
+      const answer = await reader.read({
+        cluster,
+        resource: "nodes",
+        labelSelector: config.selector,
+        view: "pool",
+      });
+      if (answer.state === "read") return clusterMembers(cluster, answer.items, config);
+      const last = await keptOf(cluster)?.recall();
+      return last
+        ? { cluster, nodes: decodeMembers(last, cluster), warnings: [], replaces: answer.message }
+        : { cluster, unread: answer.message };
+    },
+  );
+  const contributions = await Promise.all(reading);
+  const pool = assemblePool(name, config, contributions);
+  const unkept = await Promise.all(
+    contributions.map((part) => keepMembers(part, pool, keptOf(part.cluster))),
+  );
+  if (!unkept.some(Boolean)) return pool;
+  const publishable = contributions.map((part, place) => {
+    const unread = unkept[place];
+    return unread ? { cluster: part.cluster, unread } : part;
+  });
+  return assemblePool(name, config, publishable);
+}
+
+async function keepMembers(
+  part: Contribution,
+  pool: Pool,
+  kept: Kept | undefined,
+): Promise<string | undefined> {
+  if ("unread" in part) return kept?.keep(undefined, { reason: part.unread, standsIn: false });
+  if (part.replaces) return kept?.keep(undefined, { reason: part.replaces, standsIn: true });
+  // Too few are not published, so they must not stand in later for those that are.
+  return kept?.keep(pool.tooFew ? undefined : encodeMembers(part.nodes));
+}
+
+interface NodeFacts {
+  node: PoolNode;
+  ready: boolean;
+  cordoned: boolean;
+}
+
+/** Objects never change, and a watch hands out the same ones pass after pass. */
+const knownFacts = {
+  external: new WeakMap<KubeObject, NodeFacts>(),
+  internal: new WeakMap<KubeObject, NodeFacts>(),
+};
+
+function factsOf(object: KubeObject, cluster: string, address: PoolConfig["address"]): NodeFacts {
+  const known = knownFacts[address].get(object);
+  if (known?.node.cluster === cluster) return known;
+  const { name, labels } = object.metadata;
+  const ips = nodeAddresses(object, address);
+  const node = { name, ip: ips[0] ?? "", ips, zone: nodeZone(object), labels: labels ?? {}, cluster };
+  const facts = { node, ready: isReady(object), cordoned: isCordoned(object) };
+  knownFacts[address].set(object, facts);
+  return facts;
+}
+
+/** The members among one cluster's selected nodes. Each cluster has its own control plane, so its own guard. */
+export function clusterMembers(
+  cluster: string,
+  selected: readonly KubeObject[],
+  config: PoolConfig,
+): Contribution {
+  const eligible = selected
+    .map((node) => factsOf(node, cluster, config.address))
+    .filter(({ cordoned }) => config.includeCordoned || !cordoned);
+  const candidates = eligible.filter(({ node }) => node.ips.length > 0);
+  const warnings: string[] = [];
+
+  const bare = eligible.filter(({ node, ready }) => node.ips.length === 0 && ready);
+  if (bare.length > 0) {
+    const names = bare.slice(0, 3).map(({ node }) => node.name);
+    const rest = bare.length > names.length ? ` and ${bare.length - names.length} more` : "";
+    warnings.push(
+      `cluster ${cluster}: left out for lack of an ${config.address} IP: ${names.join(", ")}${rest}`,
+    );
+  }
+
+  let members = config.includeNotReady ? candidates : candidates.filter(({ ready }) => ready);
+  const notReady = candidates.length - members.length;
+  if (notReady >= fewestSuspectNodes && notReady * 100 > config.maxNotReadyPercent * candidates.length) {
+    members = candidates;
+    warnings.push(
+      `cluster ${cluster}: ${notReady} of ${candidates.length} nodes are NotReady, over maxNotReadyPercent ` +
+        `(${config.maxNotReadyPercent}); the control plane is the likelier fault, so they all stay`,
+    );
+  }
+
+  return { cluster, nodes: members.map(({ node }) => node), warnings };
+}
+
+function assemblePool(name: string, config: PoolConfig, contributions: readonly Contribution[]): Pool {
+  const sorted = contributions.toSorted((a, b) => compareText(a.cluster, b.cluster));
+  const read = sorted.filter((part) => "nodes" in part);
+  // `concat` copies a long list many times faster than `flatMap`.
+  const nodes = ([] as PoolNode[])
+    .concat(...read.map((part) => part.nodes))
+    .sort((a, b) => compareText(a.name, b.name));
+  const staticIPs = [...new Set(config.staticIPs.flatMap((text) => canonicalIp(text) ?? []))];
+  const invalid = config.staticIPs.filter((text) => !canonicalIp(text));
+  const allIPs = new Set<string>();
+  for (const { ips } of [...nodes, { ips: staticIPs }]) for (const ip of ips) allIPs.add(ip);
+  const pool: Pool = {
+    name,
+    nodes,
+    staticIPs,
+    allIPs: [...allIPs],
+    unread: sorted.flatMap((part) =>
+      "unread" in part ? { cluster: part.cluster, message: part.unread } : [],
+    ),
+    warnings: [
+      ...read.flatMap((part) => part.warnings),
+      ...invalid.map((text) => `static IP ${JSON.stringify(text)} is not an IP address and is left out`),
+    ],
+  };
+  const replaced = read.flatMap((part) => part.replaces ?? []);
+  if (replaced.length > 0) pool.replaced = replaced;
+  if (nodes.length < config.minNodes) {
+    const count = `${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}`;
+    pool.tooFew = `pool ${name} has ${count}, fewer than minNodes (${config.minNodes})`;
+  }
+  return pool;
+}

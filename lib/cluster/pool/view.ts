@@ -1,0 +1,61 @@
+import type { Fields } from "../client/protobuf.ts";
+import type { KubeObject, Query, Resource } from "../types.ts";
+import { isCordoned, statusList } from "./nodes.ts";
+
+// Field numbers of k8s.io/api/core/v1/generated.proto, which never change.
+const nodeField = { metadata: 1, spec: 2, status: 3 };
+const metadataField = { name: 1, labels: 11 };
+const specField = { unschedulable: 4 };
+const statusField = { conditions: 4, addresses: 5 };
+
+export function wantsPoolView(query: Query, resource: Resource): boolean {
+  return query.view === "pool" && resource.group === "" && resource.kind === "Node";
+}
+
+/** A node cut down to what pools use: the same object that `decodePoolNode` gives. */
+export function toPoolNode(node: KubeObject): KubeObject {
+  return {
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name: node.metadata.name, labels: node.metadata.labels ?? {} },
+    spec: { unschedulable: isCordoned(node) },
+    status: {
+      conditions: statusList(node, "conditions")
+        .filter((condition) => condition?.type === "Ready")
+        .map((condition) => ({ type: "Ready", status: condition?.status })),
+      addresses: statusList(node, "addresses"),
+    },
+  };
+}
+
+export function decodePoolNode(node: Fields): KubeObject {
+  const metadata = { name: "", labels: {} as Record<string, string> };
+  const spec = { unschedulable: false };
+  const conditions: object[] = [];
+  const addresses: object[] = [];
+  while (node.next()) {
+    const part = node.message();
+    if (node.number === nodeField.metadata) {
+      while (part.next()) {
+        if (part.number === metadataField.name) metadata.name = part.text();
+        else if (part.number === metadataField.labels) {
+          const [key, value] = part.pair();
+          metadata.labels[key] = value;
+        }
+      }
+    } else if (node.number === nodeField.spec) {
+      spec.unschedulable = part.seek(specField.unschedulable) && part.integer !== 0;
+    } else if (node.number === nodeField.status) {
+      while (part.next()) {
+        if (part.number === statusField.conditions) {
+          const [type, status] = part.pair();
+          if (type === "Ready") conditions.push({ type, status });
+        } else if (part.number === statusField.addresses) {
+          const [type, address] = part.pair();
+          addresses.push({ type, address });
+        }
+      }
+    }
+  }
+  return { apiVersion: "v1", kind: "Node", metadata, spec, status: { conditions, addresses } };
+}

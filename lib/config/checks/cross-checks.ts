@@ -1,0 +1,157 @@
+import { isS3Url } from "../../aws/s3-url.ts";
+import { suggest } from "../nearest.ts";
+import { installKeysOf } from "../schema/install.ts";
+import { internalFolder, isInternalKey, keyProblem } from "../store-keys.ts";
+import type { Fault } from "../validate.ts";
+import { scheduleFaults } from "./schedules.ts";
+import { listOf, type Mapping, mappingOf } from "./unchecked.ts";
+
+/** Faults that span several keys. The data is unchecked: whatever has the wrong type is the schema's to report. */
+export function crossCheck(data: unknown, location: string): Fault[] {
+  const config = mappingOf(data);
+  return [
+    ...ownerFaults(config),
+    ...nameFaults(config),
+    ...outputKeyFaults(config),
+    ...installFaults(config, location),
+    ...linkFaults(config),
+    ...zoneFilterFaults(config),
+    ...balanceFaults(config),
+    ...scheduleFaults(config),
+  ];
+}
+
+function ownerFaults(config: Mapping): Fault[] {
+  if (!config.dns || config.owner !== undefined) return [];
+  const message =
+    "needs owner at the top level: a name for this deployment that no other one in these zones has";
+  return [{ path: ["dns"], message }];
+}
+
+/** The schema would drop `__proto__` without a word. */
+function nameFaults(config: Mapping): Fault[] {
+  return ["vars", "partials", "clusters", "pools", "outputs"].flatMap((section) =>
+    ["__proto__", ""]
+      .filter((name) => Object.hasOwn(mappingOf(config[section]), name))
+      .map((name) => ({ path: [section, name], message: "cannot be a name; choose another" })),
+  );
+}
+
+function templated(key: string): string | undefined {
+  return /\{\{|\}\}/.test(key) ? "a key is not a template; give each file an output of its own" : undefined;
+}
+
+function outputKeyFaults(config: Mapping): Fault[] {
+  const keys = Object.keys(mappingOf(config.outputs)).filter(Boolean);
+  // Some file systems ignore letter case, and a config should mean the same in every store.
+  const fold = (key: string) => key.normalize().toLowerCase();
+  const firstSpelling = new Map(keys.toReversed().map((key) => [fold(key), key]));
+
+  function collision(key: string): string | undefined {
+    const twin = firstSpelling.get(fold(key));
+    if (twin !== key)
+      return `is the same file as ${JSON.stringify(twin)} where letter case is ignored; rename one`;
+    const segments = fold(key).split("/");
+    for (let length = 1; length < segments.length; length++) {
+      const file = firstSpelling.get(segments.slice(0, length).join("/"));
+      if (file) return `needs ${JSON.stringify(file)} as a folder, but that is an output too; rename one`;
+    }
+    return undefined;
+  }
+
+  return keys.flatMap((key) => {
+    const message = isInternalKey(key)
+      ? `${internalFolder}/ is kubecast's own; choose another key`
+      : (keyProblem(key) ?? templated(key) ?? collision(key));
+    return message ? [{ path: ["outputs", key], message }] : [];
+  });
+}
+
+/** Whoever can write to a bucket must not thereby run commands on a host. */
+function installFaults(config: Mapping, location: string): Fault[] {
+  const inS3 = isS3Url(String(config.store ?? process.env.KUBECAST_STORE));
+  if (!isS3Url(location) && !inS3) return [];
+  const store = config.store === undefined ? "KUBECAST_STORE" : "the store";
+  const message = isS3Url(location)
+    ? "is taken only from a config on this host, and this one is in S3; copy it here"
+    : `needs a folder store, and ${store} is in S3; give it to kubecast pull on the host that uses the file`;
+  return Object.entries(mappingOf(config.outputs)).flatMap(([key, output]) =>
+    installKeysOf(mappingOf(output)).map((name) => ({ path: ["outputs", key, name], message })),
+  );
+}
+
+/** A mistyped zone would make a source publish nothing, and so delete what it had. */
+function zoneFilterFaults(config: Mapping): Fault[] {
+  const dns = mappingOf(config.dns);
+  const fold = (name: unknown): string => String(name).toLowerCase().replace(/\.$/, "");
+  const known = ["public", "private", ...listOf(dns.zones).map((zone) => fold(mappingOf(zone).name))];
+  const isId = (entry: unknown): boolean => /^(\/hostedzone\/)?[A-Z0-9]+$/.test(String(entry));
+  return ["records", "sources"].flatMap((section) =>
+    listOf(dns[section]).flatMap((item, index) =>
+      listOf(mappingOf(item).zones).flatMap((entry, place) => {
+        if (known.includes(fold(entry)) || isId(entry)) return [];
+        const message = `no zone is named ${JSON.stringify(entry)}; ${suggest(String(entry), known)}`;
+        return [{ path: ["dns", section, index, "zones", place], message }];
+      }),
+    ),
+  );
+}
+
+function balanceFaults(config: Mapping): Fault[] {
+  const entries = listOf(mappingOf(config.dns).balance).map(mappingOf);
+  const hosts = entries.map(({ host }) => String(host).toLowerCase().replace(/\.$/, ""));
+  const clusters = Object.entries(mappingOf(config.clusters ?? { default: {} }));
+  return entries.flatMap((entry, index) => {
+    const fault = (key: string, message: string): Fault[] => [
+      { path: ["dns", "balance", index, key], message },
+    ];
+    if (hosts.indexOf(hosts[index] ?? "") !== index)
+      return fault("host", "has an earlier entry; join the two");
+    if (entry.routing !== "latency") return [];
+    return clusters.flatMap(([name, cluster]) => {
+      const { region, weight } = { ...mappingOf(cluster), ...mappingOf(mappingOf(entry.clusters)[name]) };
+      return region || weight === 0 ? [] : fault("routing", `latency needs a region on cluster ${name}`);
+    });
+  });
+}
+
+function linkFaults(config: Mapping): Fault[] {
+  const defined = {
+    cluster: new Set(config.clusters ? Object.keys(mappingOf(config.clusters)) : ["default"]),
+    pool: new Set(Object.keys(mappingOf(config.pools))),
+  };
+  const faults: Fault[] = [];
+
+  function link(kind: keyof typeof defined, name: unknown, path: Fault["path"]): void {
+    if (typeof name !== "string" || defined[kind].has(name)) return;
+    faults.push({
+      path,
+      message: `no ${kind} is named ${JSON.stringify(name)}; ${suggest(name, [...defined[kind]])}`,
+    });
+  }
+
+  function linkBoth(item: unknown, path: Fault["path"]): void {
+    for (const kind of ["pool", "cluster"] as const) link(kind, mappingOf(item)[kind], [...path, kind]);
+  }
+
+  function linkClusters(item: unknown, path: Fault["path"]): void {
+    for (const [index, cluster] of listOf(mappingOf(item).clusters).entries()) {
+      link("cluster", cluster, [...path, "clusters", index]);
+    }
+  }
+
+  for (const [name, pool] of Object.entries(mappingOf(config.pools))) linkClusters(pool, ["pools", name]);
+  for (const [key, output] of Object.entries(mappingOf(config.outputs))) linkBoth(output, ["outputs", key]);
+  for (const [index, record] of listOf(mappingOf(config.dns).records).entries()) {
+    linkBoth(record, ["dns", "records", index]);
+  }
+  for (const [index, source] of listOf(mappingOf(config.dns).sources).entries()) {
+    linkClusters(source, ["dns", "sources", index]);
+  }
+  for (const [index, entry] of listOf(mappingOf(config.dns).balance).entries()) {
+    for (const name of Object.keys(mappingOf(mappingOf(entry).clusters))) {
+      link("cluster", name, ["dns", "balance", index, "clusters", name]);
+    }
+  }
+  return faults;
+}

@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { setOptionFields, zoneFilter } from "./routing.ts";
+
+const text = z.string().min(1);
+const texts = z.array(text).min(1);
+
+export const recordTypes = ["A", "AAAA", "CAA", "CNAME", "MX", "NS", "PTR", "SRV", "TXT"] as const;
+
+const sourceKind = z.enum(["service", "ingress", "gateway", "pod", "dnsendpoint"]);
+
+const domains = z
+  .array(
+    z
+      .string()
+      .regex(
+        /^\.?([\w-]{1,63}\.)*[\w-]{1,63}\.?$/,
+        "expected example.com, or .example.com for what is below it",
+      )
+      .transform((name) => name.toLowerCase().replace(/\.$/, "")),
+  )
+  .min(1);
+
+const fields = z.strictObject({
+  kind: sourceKind,
+  clusters: texts.optional().describe("Default: all."),
+  namespaces: texts.optional().describe("Default: all."),
+  selector: z.string().optional().describe("A label selector."),
+  annotationSelector: z.string().optional().describe("A selector over annotations."),
+  domains: domains.optional().describe("Objects may claim only names in these domains."),
+  excludeDomains: domains.optional().describe("Objects may claim no name in these domains."),
+  zones: zoneFilter.optional(),
+  types: z
+    .array(z.enum(recordTypes))
+    .min(1)
+    .optional()
+    .describe("Objects may claim only these. Default: all."),
+  nameTemplate: text
+    .optional()
+    .describe("Names for objects that carry none, such as {{name}}.{{namespace}}.example.com."),
+  combineNameTemplate: z.boolean().optional().describe("Apply nameTemplate to objects with names too."),
+  ttl: setOptionFields.ttl.describe("Seconds, for objects that give none. Default: 300."),
+  alias: z.boolean().optional().describe("For objects that do not say: false gives CNAMEs, true aliases."),
+  evaluateTargetHealth: setOptionFields.evaluateTargetHealth,
+  serviceTypes: z
+    .array(z.enum(["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]))
+    .min(1)
+    .optional()
+    .describe("service: only these types."),
+  publishClusterIP: z.boolean().optional().describe("service: a ClusterIP's hostname gets its cluster IP."),
+  ingressClasses: texts.optional().describe("ingress: only these classes."),
+  ignoreTlsHosts: z.boolean().optional().describe("ingress: take no names from spec.tls."),
+  gateways: texts.optional().describe("gateway: only these, each as NAME, NAMESPACE/NAME or NAMESPACE/*."),
+  gatewaySelector: z.string().optional().describe("gateway: a label selector for Gateways."),
+});
+
+export type SourceConfig = z.output<typeof fields>;
+
+const kindOfKey: Partial<Record<keyof SourceConfig, SourceConfig["kind"]>> = {
+  serviceTypes: "service",
+  publishClusterIP: "service",
+  ingressClasses: "ingress",
+  ignoreTlsHosts: "ingress",
+  gateways: "gateway",
+  gatewaySelector: "gateway",
+};
+
+const checked = fields.superRefine((value, context) => {
+  for (const [key, kind] of Object.entries(kindOfKey)) {
+    if (Object.hasOwn(value, key) && value.kind !== kind)
+      context.addIssue({ code: "custom", path: [key], message: `goes only with kind ${kind}` });
+  }
+});
+
+/** Not a union, whose errors would not say which key is wrong. */
+export const source = z
+  .preprocess((value) => (typeof value === "string" ? { kind: value } : value), checked)
+  .meta({ type: ["string", "object"], pattern: `^(${sourceKind.options.join("|")})$` });

@@ -1,0 +1,43 @@
+import { sortedUnique } from "../../util/collections.ts";
+import { shortHash } from "./marker.ts";
+
+/** The lower rank wins a name. */
+export const rank = { config: 0, template: 1, object: 2 } as const;
+
+/**
+ * Where a claim comes from. Markers keep short tags of it, so that when an input cannot be read the
+ * zone itself says which names that input fed. Two tags that collide can only delay a removal.
+ */
+export interface Origin {
+  rank: number;
+  /** What is read as a whole: a record, a template, or one source in one cluster. */
+  input: string;
+  /** The namespace of a cluster object; empty for the config. Claims of one tenant are united. */
+  tenant: string;
+  /** The object or list item within the input. */
+  item?: string;
+}
+
+const maxItemTags = 8;
+
+const tag = (...parts: string[]): string => shortHash(parts.join("\n"), 4);
+
+export const inputTag = (input: string): string => tag("input", input);
+export const tenantTag = (origin: Origin): string => tag("tenant", origin.tenant);
+const itemTag = (origin: Origin): string => tag("item", origin.input, origin.tenant, origin.item ?? "");
+const crowdTag = (origin: Origin): string => tag("crowd", origin.input, origin.tenant);
+
+export function tagsOfOrigins(origins: readonly Origin[]): string[] {
+  const items = origins.filter((origin) => origin.item !== undefined);
+  return sortedUnique([
+    ...origins.map((origin) => inputTag(origin.input)),
+    ...origins.filter((origin) => origin.tenant !== "").map(tenantTag),
+    // Past a handful of items, one tag stands for all of their input and tenant.
+    ...items.map(items.length > maxItemTags ? crowdTag : itemTag),
+  ]);
+}
+
+/** The tags of which a marker holds one if this item fed it. */
+export function tagsOfItem(origin: Origin, { orItsCrowd = true } = {}): string[] {
+  return orItsCrowd ? [itemTag(origin), crowdTag(origin)] : [itemTag(origin)];
+}

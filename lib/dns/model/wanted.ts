@@ -1,0 +1,80 @@
+import type { HealthCheckConfig } from "../../config/schema/health.ts";
+import type { Problem } from "../../util/errors.ts";
+import type { EndpointOptions } from "./endpoint.ts";
+import { type Origin, rank, tagsOfOrigins } from "./origin.ts";
+import type { RecordSet } from "./record-set.ts";
+
+/** One input's wish for one record set. */
+export interface Claim {
+  name: string;
+  set: RecordSet;
+  origin: Origin;
+  /** The config entry or cluster object, for people. */
+  source: string;
+  /** The cluster whose object or nodes it comes from. */
+  cluster?: string;
+  /** Between namespaces the oldest object wins. */
+  createdAt?: string;
+  /** Zone names or ids, `public` or `private`. Absent: any zone. */
+  zones?: readonly string[];
+  /** The id of the only zone that its object allows, within `zones`. */
+  pinned?: string;
+  /** On a CNAME that may become an alias, which depends on the zone. */
+  alias?: { asked: EndpointOptions["alias"] } & Pick<EndpointOptions, "evaluateTargetHealth" | "aliasZoneId">;
+  /** On a pool's addresses, of which the unhealthy ones leave. */
+  check?: HealthCheckConfig;
+  /** Part of a balanced host's tree, which alone may use the names reserved for that. */
+  inTree?: boolean;
+  /** Why it cannot be written. The name still counts as wanted. */
+  fault?: string;
+}
+
+/** An input whose wishes are unknown. It is not gone, so it keeps records in place. */
+export interface Doubt extends Problem {
+  rank: number;
+  /** Names whose marker has one of these tags lose no value. */
+  fed: readonly string[];
+  /** `fed` counts only where the marker has this tag too. */
+  alongWith?: string;
+  /** `fed` counts only at `names`. */
+  confined?: boolean;
+  /** `fed` does not count at these names, for which a last known contribution stands in. */
+  except?: readonly string[];
+  /** Names whose marker has one of these tags are not deleted, though their values change. */
+  named?: readonly string[];
+  /** Names that it is known to want. */
+  names?: readonly string[];
+  /** Whose object it is, if that only lacks an address for the one name in `names`. */
+  waiting?: { cluster: string; tenant: string };
+  /** Domains in which it may want any name; "" is every domain. */
+  domains?: readonly string[];
+  zones?: readonly string[];
+}
+
+/** Begins the warning about an object without an address; the name follows. Metrics count these. */
+export const noAddressFor = "it has no address for ";
+
+/** What the config and the clusters ask of DNS. */
+export interface Wanted {
+  claims: Claim[];
+  doubts: Doubt[];
+  problems: Problem[];
+  /** Tags of inputs whose names may go without tripping the deletion guard. */
+  unguarded: string[];
+}
+
+/** Keeps a name as it is published, in place of these claims on it. */
+export function holdName(name: string, claims: readonly Claim[], message: string): Doubt {
+  const fed = tagsOfOrigins(claims.map((claim) => claim.origin));
+  const held = { rank: claims[0]?.origin.rank ?? rank.config, fed, names: [name], confined: true };
+  return { level: "error", source: name, message, ...held };
+}
+
+export function combine(parts: readonly Partial<Wanted>[]): Wanted {
+  return {
+    claims: parts.flatMap((part) => part.claims ?? []),
+    doubts: parts.flatMap((part) => part.doubts ?? []),
+    problems: parts.flatMap((part) => part.problems ?? []),
+    unguarded: parts.flatMap((part) => part.unguarded ?? []),
+  };
+}

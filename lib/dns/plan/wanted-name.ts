@@ -1,0 +1,256 @@
+import { groupBy, sortedUnique } from "../../util/collections.ts";
+import { contentDigest, type Marker } from "../model/marker.ts";
+import { rank, tagsOfOrigins, tenantTag } from "../model/origin.ts";
+import type { Holding, NameState, OwnedSet } from "../model/ownership.ts";
+import {
+  fingerprint,
+  isAddress,
+  maxValuesPerSet,
+  type RecordSet,
+  sameSlot,
+  valuesOf,
+  withValues,
+} from "../model/record-set.ts";
+import type { RecordChange } from "../model/report.ts";
+import { clash, crowdFault } from "../model/routing.ts";
+import type { Doubt } from "../model/wanted.ts";
+import { canUnite, type WantedSet } from "../wanted/resolve-claims.ts";
+import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";
+import { forgetMissing, retire } from "./retire.ts";
+
+const maxTagsInDoubt = 40;
+
+/** A wanted set that nothing stands in the way of. */
+interface Cleared extends WantedSet {
+  at: string;
+  current?: OwnedSet;
+}
+
+/** Plans a name that something wants. */
+export function planWantedName(
+  state: NameState,
+  wanted: readonly WantedSet[],
+  context: PlanContext,
+): NamePlan {
+  const notes: RecordChange[] = [];
+  const cleared: Cleared[] = [];
+  const blocked: RecordSet[] = [];
+  const surplus = state.owned.filter((owned) => !wanted.some(({ set }) => sameSlot(set, owned.set)));
+  for (const each of wanted) {
+    const fault = each.fault ?? lackOfRoom(each.set, state, surplus, cleared);
+    const verdict = clear({ ...each, fault }, state, surplus, context);
+    if ("action" in verdict) {
+      notes.push(verdict);
+      blocked.push(each.set);
+    } else cleared.push(verdict);
+  }
+
+  const edits: Edit[] = [];
+  for (const owned of surplus) {
+    const inTheWay = cleared.some(({ set }) => clash(set, owned.set));
+    const kept = inTheWay ? undefined : reasonToKeep(owned, wanted, blocked, context);
+    if (kept) notes.push(kept);
+    else edits.push(retire(owned));
+  }
+
+  let unchanged = 0;
+  for (const [at, sets] of groupBy(cleared, (each) => each.at)) {
+    const holding = state.holdings.find((each) => each.at === at);
+    const written = writeSets(sets, holding, context);
+    edits.push(...written);
+    unchanged += sets.length - written.length;
+  }
+  for (const holding of state.holdings) {
+    const here = wanted.filter(({ set }) => context.ownership.markerNameOf(set) === holding.at);
+    const types = here.map(({ set }) => set.Type);
+    if (context.doubts.feeding(holding.marker).length === 0)
+      edits.push(...forgetMissing(state, holding, types));
+  }
+  edits.push(...stopCountdowns(state, edits, "wanted again"));
+  return { state, edits, notes, unchanged };
+}
+
+/** Takes the time of leaving out of each marker that no other edit rewrites. */
+export function stopCountdowns(state: NameState, edits: readonly Edit[], why: string): Edit[] {
+  return state.owned
+    .filter(({ holding }) => holding.marker.goneSince !== undefined)
+    .filter(
+      ({ set, holding }) =>
+        !edits.some(({ at, type, stamp }) => at === holding.at && (stamp || type === set.Type)),
+    )
+    .map(({ set, holding: { at, marker } }) => ({
+      at,
+      type: set.Type,
+      digest: marker.types[set.Type],
+      stamp: { from: marker.from },
+      change: describe("update", { before: set, after: set }, [], `${why}; only its marker changes`),
+    }));
+}
+
+/** Other owners' sets count towards Route 53's limit too, and those of ours that exist keep their place. */
+function lackOfRoom(
+  set: RecordSet,
+  state: NameState,
+  surplus: readonly OwnedSet[],
+  cleared: readonly Cleared[],
+): string | undefined {
+  if (state.owned.some((owned) => sameSlot(owned.set, set))) return undefined;
+  const ours = [
+    ...state.owned.filter((owned) => !surplus.includes(owned)),
+    ...cleared.filter(({ current }) => !current),
+  ];
+  const others = [...state.foreign, ...ours.map((each) => each.set)];
+  return crowdFault(set, others.filter((other) => other.Type === set.Type).length);
+}
+
+/** The doubt, if any, whose input fed the marker and could outrank or join this claim. */
+function rivalDoubt(
+  wanted: WantedSet,
+  holding: Holding | undefined,
+  context: PlanContext,
+): Doubt | undefined {
+  return (
+    holding && context.doubts.feeding(holding.marker).find((doubt) => doubt.rank <= wanted.origins[0].rank)
+  );
+}
+
+/** The set to write, or the reason not to. */
+function clear(
+  wanted: WantedSet,
+  state: NameState,
+  surplus: readonly OwnedSet[],
+  context: PlanContext,
+): Cleared | RecordChange {
+  const current = state.owned.find((owned) => sameSlot(owned.set, wanted.set));
+  const sets = { before: current?.set, after: wanted.set };
+  const displaced = surplus.filter((owned) => clash(owned.set, wanted.set));
+  const fault = wanted.fault ?? obstacle(wanted.set, current, state, displaced, context);
+  if (fault) return describe("failed", sets, wanted.sources, fault);
+
+  const at = context.ownership.markerNameOf(wanted.set);
+  const holding = state.holdings.find((each) => each.at === at);
+  const keeper = displaced.map((owned) => rivalDoubt(wanted, owned.holding, context)).find(Boolean);
+  if (keeper) return keptFor(keeper, sets);
+
+  let set = withSiblingsTtl(wanted.set, state.foreign);
+  const doubt = rivalDoubt(wanted, holding, context);
+  if (doubt && holding) {
+    const merged = addOnly(set, current?.set);
+    // An input that cannot be heard must not lose its name to a newcomer that it might outrank.
+    const [origin] = wanted.origins;
+    const known = origin.rank !== rank.object || holding.marker.from.includes(tenantTag(origin));
+    if (!merged || !known) return keptFor(doubt, sets);
+    set = merged;
+  }
+
+  const differs = current && fingerprint(current.set) !== fingerprint(set);
+  if (context.policy === "create-only" && (differs || displaced.length > 0)) {
+    return describe("skip", sets, wanted.sources, "the policy is create-only");
+  }
+  return { ...wanted, set, at, current };
+}
+
+function obstacle(
+  set: RecordSet,
+  current: OwnedSet | undefined,
+  state: NameState,
+  displaced: readonly OwnedSet[],
+  { ownership, shared }: PlanContext,
+): string | undefined {
+  const taken = ownership.markerObstacle(set);
+  if (taken) return taken;
+  const rival = state.foreign.find((other) => clash(other, set));
+  if (rival) {
+    const remedy = valuesOf(rival)[0]?.startsWith('"heritage=external-dns')
+      ? "they are an old external-dns marker, which `kubecast adopt --remove-old-markers` removes"
+      : "delete them, or take them over with `kubecast adopt`";
+    return `the name has ${rival.Type} records that are not ours; ${remedy}`;
+  }
+  const edited = displaced.find((owned) => owned.edited);
+  if (edited) return `it would replace ${edited.set.Type} records that someone edited; delete them first`;
+  const joining = !current && !state.owned.some((owned) => owned.set.Type === set.Type);
+  if (joining && !shared && state.foreign.some((other) => other.Type === set.Type)) {
+    return "another owner has routed records at this name; set `shared: true` on the zone to join them";
+  }
+  return undefined;
+}
+
+/** Writing another TTL would change the other owner's sets too. */
+function withSiblingsTtl(set: RecordSet, foreign: readonly RecordSet[]): RecordSet {
+  const sibling = foreign.find((other) => other.Type === set.Type && other.TTL !== undefined);
+  return sibling && !set.AliasTarget ? { ...set, TTL: sibling.TTL } : set;
+}
+
+/** `set` with the current values too; undefined where one set cannot hold both. */
+function addOnly(set: RecordSet, current: RecordSet | undefined): RecordSet | undefined {
+  if (!current || fingerprint(current) === fingerprint(set)) return set;
+  if (!canUnite(set, current)) return undefined;
+  const merged = withValues({ ...set, TTL: current.TTL }, [...valuesOf(set), ...valuesOf(current)]);
+  return valuesOf(merged).length <= (set.MultiValueAnswer ? 1 : maxValuesPerSet) ? merged : undefined;
+}
+
+function reasonToKeep(
+  { set, holding }: OwnedSet,
+  wanted: readonly WantedSet[],
+  blocked: readonly RecordSet[],
+  { doubts, policy }: PlanContext,
+): RecordChange | undefined {
+  const standsIn = (other: RecordSet): boolean =>
+    other.Type === set.Type || (isAddress(other) && isAddress(set));
+  const lastOfItsKind = !wanted.some((each) => standsIn(each.set));
+  const doubt =
+    doubts.feeding(holding.marker)[0] ??
+    (lastOfItsKind ? (doubts.naming(holding.marker.name) ?? doubts.covering(holding.marker)) : undefined);
+  if (doubt) return keptFor(doubt, { before: set });
+  if (policy !== "sync")
+    return describe("skip", { before: set }, [], `no longer wanted; the policy is ${policy}`);
+  if (blocked.some(standsIn))
+    return describe("skip", { before: set }, [], "kept until its successor is written");
+  return undefined;
+}
+
+/**
+ * Tags do not say which input an object's tag belongs to, so while one input is in doubt they all stay.
+ * If others' churn would swell the marker meanwhile, only those that the doubts name do.
+ */
+function nextTags(sets: readonly Cleared[], before: Marker | undefined, { doubts }: PlanContext): string[] {
+  const present = tagsOfOrigins(sets.flatMap((each) => each.origins));
+  const doubted = new Set(
+    before && doubts.feeding(before).flatMap((doubt) => [...doubt.fed, doubt.alongWith]),
+  );
+  if (!before || doubted.size === 0) return present;
+  const all = sortedUnique([...present, ...before.from]);
+  return all.length <= maxTagsInDoubt ? all : all.filter((tag) => doubted.has(tag) || present.includes(tag));
+}
+
+/** The edits for the sets under one marker. */
+function writeSets(sets: readonly Cleared[], holding: Holding | undefined, context: PlanContext): Edit[] {
+  const before = holding?.marker;
+  const from = nextTags(sets, before, context);
+  const edit = ({ at, set }: Cleared, change: RecordChange): Edit => ({
+    at,
+    type: set.Type,
+    digest: contentDigest(set),
+    stamp: { from },
+    change,
+  });
+
+  const edits = sets.flatMap((each): Edit[] => {
+    const { set, current, sources } = each;
+    if (!current) return [{ ...edit(each, describe("create", { after: set }, sources)), create: set }];
+    const both = { before: current.set, after: set };
+    if (fingerprint(current.set) !== fingerprint(set)) {
+      const change = describe("update", both, sources, current.edited ? "someone edited it" : undefined);
+      return [{ ...edit(each, change), remove: current.set, create: set }];
+    }
+    const reason = "someone already made this change; only its marker changes";
+    return current.edited ? [edit(each, describe("update", both, sources, reason))] : [];
+  });
+
+  const [first] = sets;
+  const stale = before?.goneSince !== undefined || before?.from.join() !== from.join();
+  if (edits.length > 0 || !first || !stale) return edits;
+  const why = before?.goneSince === undefined ? "its sources changed" : "wanted again";
+  const same = { before: first.set, after: first.set };
+  return [edit(first, describe("update", same, first.sources, `${why}; only its marker changes`))];
+}

@@ -1,0 +1,132 @@
+import type { DnsConfig } from "../../config/schema/dns.ts";
+import { compareText, sortedUnique } from "../../util/collections.ts";
+import type { Problem } from "../../util/errors.ts";
+import { balance } from "../balance/balance.ts";
+import type { BalanceRules } from "../balance/hosts.ts";
+import { innerNamesInUse } from "../balance/in-use.ts";
+import type { Health } from "../health/checked.ts";
+import { isInnerName } from "../model/inner-names.ts";
+import { readOwnership } from "../model/ownership.ts";
+import type { RecordSet } from "../model/record-set.ts";
+import type { RecordChange, ZoneReport } from "../model/report.ts";
+import type { Wanted } from "../model/wanted.ts";
+import { chooseAliases, doubtsAboutTargets, ownZoneId } from "../wanted/aliases.ts";
+import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
+import { indexDoubts } from "../wanted/doubts.ts";
+import { resolveClaims } from "../wanted/resolve-claims.ts";
+import { planGoneNames, planUnusedName } from "./gone-names.ts";
+import { keepAliasesWhole } from "./keep-aliases-whole.ts";
+import type { NamePlan, PlanContext } from "./name-plan.ts";
+import { type OrderedWrite, orderWrites } from "./order-writes.ts";
+import { planWantedName } from "./wanted-name.ts";
+import { fitsBatch, sizeOf, writesOf } from "./writes.ts";
+
+export interface ZoneInputs {
+  zone: ZoneIdentity & { shared: boolean };
+  listing: readonly RecordSet[];
+  /** With only the claims that belong in this zone. */
+  wanted: Omit<Wanted, "problems">;
+  owner: string;
+  rules: Pick<DnsConfig, "policy" | "deleteAfter" | "maxDeletePercent">;
+  balancing: BalanceRules;
+  /** Default: everything is healthy. */
+  health?: Health;
+  approve: readonly string[];
+  now: Date;
+  /** When reading the clusters had ended. Default: `now`. */
+  readBy?: Date;
+}
+
+export interface ZonePlan {
+  writes: OrderedWrite[];
+  /** What is reported without being written. */
+  notes: RecordChange[];
+  unchanged: number;
+  problems: Problem[];
+  held?: ZoneReport["held"];
+  approved?: string;
+  balanced?: ZoneReport["balanced"];
+}
+
+export function planZone(inputs: ZoneInputs): ZonePlan {
+  const { zone, listing, wanted, owner, rules, approve, now, health = () => ({ healthy: true }) } = inputs;
+  const ownership = readOwnership(zone.name, owner, listing);
+  const shaped = balance(zone, chooseAliases(zone, wanted.claims, ownership), inputs.balancing, health);
+  const { sets, problems } = resolveClaims(zone.name, shaped.claims);
+  const isInner = (name: string): boolean => isInnerName(zone.name, name);
+  const outerSets = [...sets].flatMap(([name, own]) => (isInner(name) ? [] : own.map(({ set }) => set)));
+  const doubts = indexDoubts([
+    ...wanted.doubts.filter((doubt) => admits(zone, doubt.zones) && !shaped.isDrained(doubt)),
+    ...shaped.doubts,
+    ...doubtsAboutTargets(zone, outerSets, listing, ownership),
+  ]);
+  const context: PlanContext = { owner, policy: rules.policy, shared: zone.shared, ownership, doubts };
+  // A branch of a tree is to its host what a value is to a plain record, so upsert-only removes it too.
+  const innerContext: PlanContext = rules.policy === "upsert-only" ? { ...context, policy: "sync" } : context;
+  // Doubts and policies keep what is served. The remains of a deleted host's tree must not be served again.
+  const unservedContext: PlanContext = { ...context, policy: "sync", doubts: indexDoubts([]) };
+  const served = [...sets.keys()].some(isInner) ? innerNamesInUse(zone.name, listing, []) : undefined;
+  const contextOf = (name: string): PlanContext => {
+    if (!isInner(name)) return context;
+    return served?.has(name) ? innerContext : unservedContext;
+  };
+
+  const staying = sortedUnique(sets.keys()).map((name) =>
+    planWantedName(ownership.at(name), sets.get(name) ?? [], contextOf(name)),
+  );
+  const gone = sortedUnique(ownership.ownedNames.filter((name) => !sets.has(name))).map(ownership.at);
+  const scope = [owner, zone.name, zone.id].join(" ");
+  const deletion = { ...rules, scope, now, readBy: inputs.readBy ?? now, approve };
+  const { plans: leaving, ...guard } = planGoneNames(
+    gone.filter(({ name }) => !isInner(name)),
+    staying.map((plan) => plan.state).filter(({ name }) => !isInner(name)),
+    context,
+    { ...deletion, unguarded: new Set(wanted.unguarded) },
+  );
+  const goneInner = gone.filter(({ name }) => isInner(name));
+  const inUse =
+    goneInner.length > 0 ? innerNamesInUse(zone.name, listing, [...staying, ...leaving]) : undefined;
+  const unused = goneInner
+    .filter(({ name }) => !inUse?.has(name))
+    .map((state) => planUnusedName(state, deletion));
+
+  const plans = keepAliasesWhole([...staying, ...leaving, ...unused], listing, ownZoneId(zone));
+  const held = shaped.doubts.map(({ level, source, message }) => ({ level, source, message }));
+  return {
+    ...assemble(owner, plans),
+    problems: [...problems, ...shaped.problems, ...held],
+    ...guard,
+    ...(shaped.hosts.length > 0 && { balanced: shaped.hosts }),
+  };
+}
+
+/** Turns names' plans into ordered writes. */
+export function assemble(owner: string, plans: readonly NamePlan[]): Omit<ZonePlan, "problems"> {
+  const notes = plans.flatMap((plan) => plan.notes);
+  const writes = plans.flatMap((plan) => {
+    const own = writesOf(owner, plan);
+    if (own.every((write) => fitsBatch(sizeOf(write.changes)))) return own;
+    const reason =
+      "its old and new values exceed one Route 53 batch (1,000 values, 32,000 characters); use fewer";
+    notes.push(...plan.edits.map(({ change }): RecordChange => ({ ...change, action: "failed", reason })));
+    return [];
+  });
+  return {
+    writes: orderWrites(writes, plans.flatMap(keptSets)),
+    notes,
+    unchanged: plans.reduce((sum, plan) => sum + plan.unchanged, 0),
+  };
+}
+
+function keptSets({ state, edits }: NamePlan): RecordSet[] {
+  const removed = new Set(edits.map((edit) => edit.remove));
+  return state.owned.map(({ set }) => set).filter((set) => !removed.has(set));
+}
+
+export function byRecord(a: RecordChange, b: RecordChange): number {
+  return (
+    compareText(a.name, b.name) ||
+    compareText(a.type, b.type) ||
+    compareText(a.setIdentifier ?? "", b.setIdentifier ?? "")
+  );
+}

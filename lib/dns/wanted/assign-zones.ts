@@ -1,0 +1,73 @@
+import { groupBy } from "../../util/collections.ts";
+import { isWithin, normalizeName } from "../model/names.ts";
+import { rank } from "../model/origin.ts";
+import type { Claim, Doubt } from "../model/wanted.ts";
+
+export interface ZoneIdentity {
+  name: string;
+  id?: string;
+  private: boolean;
+}
+
+/** Whether a `zones` filter lets something into this zone. */
+export function admits(zone: ZoneIdentity, filter: readonly string[] | undefined): boolean {
+  const kind = zone.private ? "private" : "public";
+  return filter?.some((entry) => entry === kind || isZoneCalled(zone, entry)) ?? true;
+}
+
+export function isZoneCalled(zone: ZoneIdentity, nameOrId: string): boolean {
+  return normalizeName(nameOrId) === zone.name || nameOrId.replace("/hostedzone/", "") === zone.id;
+}
+
+/** The entry of a `zones` filter, if any, that names no configured zone. */
+export function unknownZone(
+  filter: readonly string[] | undefined,
+  zones: readonly ZoneIdentity[],
+): string | undefined {
+  const kinds = ["public", "private"];
+  return filter?.find((entry) => !kinds.includes(entry) && !zones.some((zone) => isZoneCalled(zone, entry)));
+}
+
+function longest<Zone extends ZoneIdentity>(zones: readonly Zone[]): Zone[] {
+  const length = Math.max(...zones.map((zone) => zone.name.length));
+  return zones.filter((zone) => zone.name.length === length);
+}
+
+function zonesFor<Zone extends ZoneIdentity>(claim: Claim, zones: readonly Zone[]): Zone[] {
+  const matching = zones
+    .filter((zone) => isWithin(claim.name, zone.name) && admits(zone, claim.zones))
+    .filter((zone) => claim.pinned === undefined || isZoneCalled(zone, claim.pinned));
+  // NS records at a zone's apex are its delegation, which belongs in the parent.
+  const parents = claim.set.Type === "NS" ? matching.filter((zone) => zone.name !== claim.name) : [];
+  const candidates = parents.length > 0 ? parents : matching;
+  // A private zone hides every public name below it from its VPCs, so the nearest one gets a copy.
+  return [...new Set([...longest(candidates), ...longest(candidates.filter((zone) => zone.private))])];
+}
+
+export function assignZones<Zone extends ZoneIdentity>(
+  claims: readonly Claim[],
+  zones: readonly Zone[],
+): { claimsIn: (zone: Zone) => Claim[]; doubts: Doubt[] } {
+  const doubts: Doubt[] = [];
+  const placed = claims.flatMap((claim) => {
+    const chosen = zonesFor(claim, zones);
+    if (chosen.length === 0 || unknownZone(claim.zones, zones)) doubts.push(...unplaced(claim, zones));
+    return chosen.map((zone) => ({ zone, claim }));
+  });
+  const byZone = groupBy(placed, ({ zone }) => zone);
+  return { claimsIn: (zone) => (byZone.get(zone) ?? []).map(({ claim }) => claim), doubts };
+}
+
+/** A mistyped zone id must not delete the name from the zone that was meant. */
+function unplaced(claim: Claim, zones: readonly ZoneIdentity[]): Doubt[] {
+  const { name, source, origin, pinned } = claim;
+  const doubt = (level: Doubt["level"], message: string): Doubt[] => [
+    { level, source, message, rank: origin.rank, fed: [], names: [name] },
+  ];
+  const unknown = unknownZone(claim.zones, zones);
+  if (unknown) return doubt("error", `no configured zone has the id ${unknown}; correct it in zones`);
+  if (pinned) return doubt("warning", `${name} is pinned to the zone ${pinned}, which may not hold it`);
+  // Clusters commonly hold names that are served elsewhere; the config does not.
+  if (origin.rank === rank.object) return [];
+  return doubt("error", `${name} is in none of the configured zones; add its zone to dns.zones`);
+}

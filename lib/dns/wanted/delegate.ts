@@ -1,0 +1,130 @@
+import { groupBy } from "../../util/collections.ts";
+import { isWithin, normalizeName } from "../model/names.ts";
+import { inputTag, rank } from "../model/origin.ts";
+import { readOwnership } from "../model/ownership.ts";
+import { fingerprint, isAddress, plainSet, type RecordSet, valuesOf } from "../model/record-set.ts";
+import type { RecordChange } from "../model/report.ts";
+import { combine, type Wanted } from "../model/wanted.ts";
+import type { FoundZone, ObservedZone } from "../zones/observe.ts";
+import type { Zone } from "../zones/zone.ts";
+
+export interface Family {
+  owner: string;
+  found: readonly FoundZone[];
+  observed: readonly ObservedZone[];
+  wantedIn(zone: Zone): Pick<Wanted, "claims">;
+  /** Waits until the zone is synced. */
+  changesOf(zone: ObservedZone): Promise<RecordChange[]>;
+}
+
+type Kind = Pick<RecordSet, "Name" | "Type">;
+
+/** Short enough for a repair to take hold within the hour. */
+const delegationTtl = 3600;
+/** Only a plan meets a zone that is still missing. */
+const unassigned = ["(the new zone's name servers)"];
+
+const isBelow = (name: string, domain: string): boolean => name !== domain && isWithin(name, domain);
+
+/** What a zone must hold, and keep, for the sake of the configured zones right below it. */
+export async function delegationsIn(parent: ObservedZone, family: Family): Promise<Wanted> {
+  // Route 53 follows no delegation into or out of a private zone.
+  const below = parent.private
+    ? []
+    : family.found.filter((zone) => !zone.private && isBelow(zone.name, parent.name));
+  const children = below.filter(({ name }) => !below.some((other) => isBelow(name, other.name)));
+  if (children.length === 0) return combine([]);
+  const ownership = readOwnership(parent.name, family.owner, parent.listing ?? []);
+
+  async function delegate(child: FoundZone): Promise<Partial<Wanted>> {
+    const { name } = child;
+    const source = `zone ${name}`;
+    const origin = { rank: rank.config, input: source, tenant: "" };
+    const { owned, foreign } = ownership.at(name);
+    const ours = owned.find(({ set }) => set.Type === "NS");
+    const current = ours?.set ?? foreign.find((set) => set.Type === "NS");
+    // Taking `create` off a zone that now exists must not cut it off.
+    const inherited =
+      ours?.holding.marker.from.includes(inputTag(source)) &&
+      !children.some((twin) => twin.name === name && twin.zone.config.create);
+    const spelledOut = family
+      .wantedIn(parent.zone)
+      .claims.some((claim) => claim.name === name && claim.set.Type === "NS");
+    if (!child.zone.config.create && !inherited) return {};
+
+    const read = family.observed.find(({ zone }) => zone === child.zone);
+    const servers = read && nameServersOf(read);
+    const set = servers ? plainSet(name, "NS", delegationTtl, servers) : ours?.set;
+    const claims = set && !spelledOut ? [{ name, set, origin, source }] : [];
+    if (current && (!set || fingerprint({ ...current, TTL: set.TTL }) === fingerprint(set))) {
+      return ours ? { claims } : {};
+    }
+
+    // Until the delegation is seen in place, the parent's copies of the child's names give the answers.
+    const subtree = below.filter((zone) => isWithin(zone.name, name));
+    const names = subtree.flatMap((zone) =>
+      [zone, ...family.wantedIn(zone.zone).claims].map((each) => each.name),
+    );
+    const message = "it is not delegated yet";
+    const doubts = [{ level: "warning" as const, source, message, rank: rank.config, fed: [], names }];
+    if (!servers) return { doubts };
+    const lost = await wouldLose(parent, child, subtree, family);
+    // Under a delegation that exists, however wrong, the parent's records have no answer to lose.
+    if (current || lost.length === 0) return { claims, doubts };
+    const shown = lost.slice(0, 5).map((each) => `${normalizeName(each.Name)} ${each.Type}`);
+    const why =
+      `it is not delegated, since that would hide records of ${parent.name} that it lacks: ` +
+      `${shown.join(", ")}${lost.length > shown.length ? " and more" : ""}; copy them to it, or delete them`;
+    return { doubts, problems: [{ level: "warning", source, message: why }] };
+  }
+
+  return combine(await Promise.all(children.map(delegate)));
+}
+
+function nameServersOf({ name, listing, missing }: ObservedZone): string[] | undefined {
+  if (listing && missing) return unassigned;
+  const own = listing?.find((set) => set.Type === "NS" && normalizeName(set.Name) === name);
+  return own && valuesOf(own);
+}
+
+/** The parent's sets that nothing would answer for once the child, now synced, is delegated. */
+async function wouldLose(
+  parent: ObservedZone,
+  child: FoundZone,
+  subtree: readonly FoundZone[],
+  family: Family,
+): Promise<RecordSet[]> {
+  const read = family.observed.filter(({ zone }) => subtree.some((each) => each.zone === zone));
+  const contents = new Map(
+    await Promise.all(
+      read.map(async (zone) => [zone.zone, afterSync(zone, await family.changesOf(zone))] as const),
+    ),
+  );
+  const holds = ({ zone }: FoundZone, name: string, Type: string): boolean =>
+    (contents.get(zone)?.get(name) ?? []).some((other) => answersFor(other.Type, Type));
+  const downwards = subtree.toSorted((a, b) => a.name.length - b.name.length);
+
+  return (parent.listing ?? []).filter((set) => {
+    const name = normalizeName(set.Name);
+    if (!isWithin(name, child.name)) return false;
+    let holder = child;
+    for (const next of downwards) {
+      if (isBelow(next.name, holder.name) && isWithin(name, next.name) && holds(holder, next.name, "NS"))
+        holder = next;
+    }
+    return !holds(holder, name, set.Type);
+  });
+}
+
+/** A CNAME becomes an alias at an apex, so either stands for the other. */
+function answersFor(one: string, other: string): boolean {
+  const types = [one, other];
+  return one === other || (types.includes("CNAME") && types.every((Type) => isAddress({ Name: "", Type })));
+}
+
+function afterSync({ listing = [] }: ObservedZone, changes: readonly RecordChange[]): Map<string, Kind[]> {
+  const created = changes
+    .filter(({ action }) => action === "create")
+    .map(({ name, type }) => ({ Name: name, Type: type }));
+  return groupBy<Kind, string>([...listing, ...created], (set) => normalizeName(set.Name));
+}

@@ -1,0 +1,95 @@
+import type { Kept } from "../../cluster/kept.ts";
+import type { ClusterReader, Pool } from "../../cluster/types.ts";
+import { type RecordConfig, renderedRecord } from "../../config/schema/dns.ts";
+import { Held, LostRace, messageOf } from "../../util/errors.ts";
+import { normalizeName } from "../model/names.ts";
+import { inputTag, rank } from "../model/origin.ts";
+import { combine, type Wanted } from "../model/wanted.ts";
+import { type RecordEntry, recordDoubt, wantedByRecord } from "./records.ts";
+
+/** What the pass lends to DNS, so that pools and queries are read once for all who need them. */
+export interface RecordInputs {
+  reader: ClusterReader;
+  pool(name: string): Promise<Pool>;
+  keptSources(cluster: string): Kept | undefined;
+  renderRecords(record: RecordConfig & { template: string }): Promise<unknown>;
+}
+
+export async function readRecords(records: readonly RecordConfig[], inputs: RecordInputs): Promise<Wanted> {
+  const parts = records.map((record, position) => {
+    const source = `dns.records[${position}]`;
+    if (record.template) return readTemplate({ ...record, template: record.template }, source, inputs);
+    // Tags outlive a reordering of the list, so they come from the record and not from its place.
+    const input = [
+      "record",
+      normalizeName(record.name ?? ""),
+      record.pool ?? record.type,
+      record.setIdentifier,
+    ]
+      .join(" ")
+      .trimEnd();
+    const origin = { rank: rank.config, input, tenant: "" };
+    return readRecord({ record, origin, source: record.pool ? `pool ${record.pool}` : source }, inputs);
+  });
+  return combine(await Promise.all(parts));
+}
+
+async function readRecord(entry: RecordEntry, inputs: RecordInputs): Promise<Partial<Wanted>> {
+  try {
+    return wantedByRecord(entry, entry.record.pool ? await inputs.pool(entry.record.pool) : undefined);
+  } catch (error) {
+    if (error instanceof LostRace) throw error;
+    return { doubts: [recordDoubt(entry, messageOf(error))] };
+  }
+}
+
+async function readTemplate(
+  record: RecordConfig & { template: string },
+  place: string,
+  inputs: RecordInputs,
+): Promise<Partial<Wanted>> {
+  // The folder differs between a laptop and a function, and both must write the same marker.
+  const file = record.template.replace(/^.*[\\/]/, "");
+  const input = `template ${file}`;
+  try {
+    const items = (await inputs.renderRecords(record)) ?? [];
+    if (!Array.isArray(items)) throw new Error("it must render a YAML list of records");
+    if (items.length === 0 && !record.allowEmpty) {
+      throw new Held(`it rendered no records; set allowEmpty on ${place} if that can be right`);
+    }
+    const parts = items.map((item, position) =>
+      readItem(item, { input, zones: record.zones }, `${file}, item ${position + 1}`, inputs),
+    );
+    return combine(await Promise.all(parts));
+  } catch (error) {
+    if (error instanceof LostRace) throw error;
+    const fed = [inputTag(input)];
+    return {
+      doubts: [
+        { level: "error", source: file, message: messageOf(error), rank: rank.template, fed, domains: [""] },
+      ],
+    };
+  }
+}
+
+async function readItem(
+  item: unknown,
+  { input, zones }: { input: string; zones?: string[] },
+  source: string,
+  inputs: RecordInputs,
+): Promise<Partial<Wanted>> {
+  const name = String((item as { name?: unknown } | null)?.name ?? "");
+  const origin = { rank: rank.template, input, tenant: "", item: normalizeName(name) };
+  const parsed = renderedRecord.safeParse(item);
+  if (parsed.success)
+    return readRecord(
+      { record: { ...parsed.data, zones: zones ?? parsed.data.zones }, origin, source },
+      inputs,
+    );
+  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
+  return {
+    doubts: [
+      recordDoubt({ record: { name, perNode: name.includes("{{") }, origin, source }, faults.join("; ")),
+    ],
+  };
+}

@@ -1,0 +1,41 @@
+import type { DnsConfig } from "../../config/schema/dns.ts";
+import { combine, type Wanted } from "../model/wanted.ts";
+import { doubtsAboutZones, type FoundZone } from "../zones/observe.ts";
+import type { Zone } from "../zones/zone.ts";
+import { assignZones, unknownZone } from "./assign-zones.ts";
+import { type RecordInputs, readRecords } from "./read-records.ts";
+
+/** What the records and sources ask for, wherever it belongs. */
+export async function readInputs(config: DnsConfig, inputs: RecordInputs): Promise<Wanted> {
+  const sources = async () =>
+    (await import("../sources/read-sources.ts")).readSources(config, inputs.reader, inputs.keptSources);
+  return combine(
+    await Promise.all([readRecords(config.records, inputs), config.sources.length > 0 ? sources() : {}]),
+  );
+}
+
+/** What is asked of each configured zone, and what there is to report about the asking. */
+export async function readWanted(
+  config: DnsConfig,
+  inputs: RecordInputs,
+  found: readonly FoundZone[],
+): Promise<{ wantedIn(zone: Zone): Omit<Wanted, "problems">; problems: Wanted["problems"] }> {
+  const wanted = await readInputs(config, inputs);
+  const placed = assignZones(wanted.claims, found);
+  const unheard = [...wanted.doubts, ...placed.doubts];
+  const doubts = [...unheard, ...doubtsAboutZones(found)].map((doubt) =>
+    // A mistyped id may stand for any zone.
+    unknownZone(doubt.zones, found) ? { ...doubt, zones: undefined } : doubt,
+  );
+  return {
+    wantedIn: (zone) => ({
+      claims: found.filter((each) => each.zone === zone).flatMap(placed.claimsIn),
+      doubts,
+      unguarded: wanted.unguarded,
+    }),
+    problems: [
+      ...wanted.problems,
+      ...unheard.map(({ level, source, message }) => ({ level, source, message })),
+    ],
+  };
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Route53Client } from "@aws-sdk/client-route-53";
+import { clientOptions } from "../../aws/client-options.ts";
+import { mostBusyAttempts, pauseMs } from "./backoff.ts";
+
+const readActions = ["route53:Get*", "route53:List*"];
+
+/** Under a role, reads have a session that cannot write, so a plan never holds one that can. */
+export function createRoute53Clients(role?: string): { reader: Route53Client; writer: Route53Client } {
+  const reader = createRoute53Client(role, readActions);
+  return { reader, writer: role ? createRoute53Client(role) : reader };
+}
+
+/** The SDK's own retries ignore deadlines, and would hide a lost reply behind a refusal. */
+function createRoute53Client(role?: string, only?: readonly string[]): Route53Client {
+  const region = process.env.AWS_REGION || "us-east-1";
+  return new Route53Client({
+    ...clientOptions,
+    maxAttempts: 1,
+    region,
+    ...(role && {
+      credentials: async () => (await import("../../aws/assume-role.ts")).assumeRole(role, region, only),
+    }),
+  });
+}
+
+const mostReadAttempts = 4;
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
+}
+
+export function isBusy(error: unknown): boolean {
+  return /^(Throttling|PriorRequestNotComplete)/.test((error as Error).name) || statusOf(error) === 429;
+}
+
+/** Repeats a request that Route 53 was too busy for, or gave no clear answer to. It must be safe to repeat. */
+export async function patiently<Result>(
+  request: () => Promise<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await request();
+    } catch (error) {
+      const unclear = (statusOf(error) ?? 500) >= 500 && (error as Error).name !== "CredentialsProviderError";
+      const attempts = isBusy(error) ? mostBusyAttempts : unclear ? mostReadAttempts : 1;
+      if (attempt >= attempts) throw error;
+      await sleep(pauseMs(attempt), undefined, { signal }).catch(() => Promise.reject(error));
+    }
+  }
+}

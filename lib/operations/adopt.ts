@@ -1,0 +1,185 @@
+import type { DnsConfig } from "../config/schema/dns.ts";
+import { hintsAbout } from "../dns/adopt/hints.ts";
+import type { AdoptRules } from "../dns/adopt/judge.ts";
+import { planAdoption } from "../dns/adopt/plan-adoption.ts";
+import { removalPlanner } from "../dns/adopt/plan-removal.ts";
+import { predictSync } from "../dns/adopt/predict.ts";
+import { readRegistry } from "../dns/adopt/registry.ts";
+import type { AdoptReport, ZoneAdoption } from "../dns/adopt/report.ts";
+import { afterAttempts, syncZone, type ZoneResult } from "../dns/apply/sync-zone.ts";
+import { balanceRulesOf } from "../dns/balance/hosts.ts";
+import { isWithin } from "../dns/model/names.ts";
+import type { ZonePlan } from "../dns/plan/zone.ts";
+import { readWanted } from "../dns/wanted/read-wanted.ts";
+import { applyChanges } from "../dns/zones/file.ts";
+import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
+import type { Zone } from "../dns/zones/zone.ts";
+import { type Budget, budgetUntil } from "../pass/budget.ts";
+import { openInputs } from "../pass/inputs.ts";
+import { journalChanges } from "../pass/journal.ts";
+import type { Runtime } from "../pass/runtime.ts";
+import { select } from "../pass/select.ts";
+import { ConfigError, type Problem } from "../util/errors.ts";
+
+export interface AdoptOptions extends AdoptRules {
+  only?: readonly string[];
+  dryRun: boolean;
+  /** Needs `from`. */
+  removeOldMarkers: boolean;
+  onProgress?(step: string): void;
+}
+
+interface Job {
+  runtime: Runtime;
+  owner: string;
+  dns: DnsConfig;
+  options: AdoptOptions;
+  budget: Budget;
+  found: FoundZone[];
+  chosen: ReadonlySet<Zone>;
+  /** What the attempts so far have come to. */
+  adoptions: Map<Zone, ZoneResult>;
+  removals: Map<Zone, ZoneResult>;
+}
+
+const mostAttempts = 4;
+
+const isBelow = (child: FoundZone, parent: FoundZone): boolean =>
+  child.name !== parent.name && isWithin(child.name, parent.name);
+
+/** Observe zones, read clusters, write markers, and predict the next sync. Throws only `ConfigError`. */
+export async function runAdoption(runtime: Runtime, options: AdoptOptions): Promise<AdoptReport> {
+  const { owner, dns } = runtime.config;
+  if (!owner || !dns)
+    throw new ConfigError("there is no zone to adopt records in; add dns.zones to the config");
+  const budget = budgetUntil(undefined);
+  const { zones, found } = await select(runtime, { parts: ["dns"], only: options.only }, budget.observing());
+  const chosen = new Set(zones.map(({ zone }) => zone));
+  const job: Job = {
+    runtime,
+    owner,
+    dns,
+    options,
+    budget,
+    found,
+    chosen,
+    adoptions: new Map(),
+    removals: new Map(),
+  };
+  // An apex's markers may be in the parent zone, so parents and children are read too.
+  const kin = found.filter(
+    (each) => chosen.has(each.zone) || zones.some((zone) => isBelow(zone, each) || isBelow(each, zone)),
+  );
+  for (let attempt = 1; ; attempt++) {
+    const report = await attemptOnce(job, kin);
+    const raced = [...job.adoptions.values(), ...job.removals.values()].some((result) => result.raced);
+    if (!raced || attempt === mostAttempts) return report;
+  }
+}
+
+async function attemptOnce(job: Job, kin: readonly FoundZone[]): Promise<AdoptReport> {
+  const { runtime, owner, dns, options: rules, budget, chosen } = job;
+  rules.onProgress?.("Reading zones");
+  const observed = await Promise.all(kin.map((zone) => observeZone(zone, budget.observing())));
+  rules.onProgress?.("Reading clusters and comparing");
+  const now = runtime.now();
+  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), now);
+  const { wantedIn, problems } = await readWanted(dns, inputs, job.found);
+
+  const registry = readRegistry(observed, rules);
+  const plainRegistry = readRegistry(observed, { key: rules.key });
+  const markers = observed.filter(({ zone }) => chosen.has(zone)).flatMap(registry.markersIn);
+  problems.push(...hintsAbout(markers, rules));
+  let zones = await carryOut(job, observed, job.adoptions, (zone) => {
+    const unreadParent = observed.find((other) => other.error && isBelow(zone, other));
+    return planAdoption({
+      zone,
+      owner,
+      rules,
+      registry,
+      plainRegistry,
+      unreadParent,
+      wanted: wantedIn(zone.zone),
+    });
+  });
+  // Planned from the zones as they now are, so that a failed adoption keeps its old marker.
+  if (rules.removeOldMarkers) zones = await removeOldMarkers(job, zones);
+
+  const reports = zones
+    .filter(({ zone }) => chosen.has(zone))
+    .map((zone): ZoneAdoption => {
+      const { name, id, error, listing } = zone;
+      const [adoption, removal] = [job.adoptions.get(zone.zone), job.removals.get(zone.zone)];
+      const { problems: clashes, ...nextSync } = listing
+        ? predictSync({
+            zone,
+            listing,
+            wanted: wantedIn(zone.zone),
+            owner,
+            rules: dns,
+            balancing: balanceRulesOf(runtime.config),
+            now,
+          })
+        : { problems: [], changes: [], unchanged: 0 };
+      problems.push(...(adoption?.problems ?? []), ...(removal?.problems ?? []), ...clashes);
+      const records = (adoption?.report.changes ?? []).map((change) =>
+        change.action === "update" ? { ...change, action: "adopt" as const } : change,
+      );
+      const alreadyOurs = adoption?.report.unchanged ?? 0;
+      const oldMarkers = removal?.report.changes ?? [];
+      return { name, id, private: zone.private, error, records, alreadyOurs, oldMarkers, nextSync };
+    });
+
+  const distinct = [...new Map(problems.map((each) => [JSON.stringify(each), each])).values()];
+  const ok = !distinct.some(({ level }) => level === "error") && reports.every(isDone);
+  return { version: 1, ok, dryRun: rules.dryRun, zones: reports, problems: distinct };
+}
+
+function isDone({ error, records, oldMarkers }: ZoneAdoption): boolean {
+  return (
+    !error && [...records, ...oldMarkers].every(({ action }) => action !== "failed" && action !== "held")
+  );
+}
+
+function removeOldMarkers(job: Job, zones: readonly ObservedZone[]): Promise<ObservedZone[]> {
+  const plan = removalPlanner(zones, job.owner, job.options);
+  return carryOut(job, zones, job.removals, (zone) => {
+    const child = zones.find((other) => other.error && isBelow(other, zone));
+    if (!child) return plan(zone);
+    const message = `no old marker is removed: ${child.name} may depend on one, and could not be read`;
+    const problem: Problem = { level: "error", source: `zone ${zone.name}`, message };
+    return { writes: [], notes: [], unchanged: 0, problems: [problem] };
+  });
+}
+
+/** Carries out a plan in each chosen zone. Resolves to the zones as they then are or, in a dry run, would be. */
+function carryOut(
+  { runtime, options: { dryRun, onProgress }, budget, chosen }: Job,
+  zones: readonly ObservedZone[],
+  results: Map<Zone, ZoneResult>,
+  planFor: (zone: ObservedZone) => ZonePlan,
+): Promise<ObservedZone[]> {
+  return Promise.all(
+    zones.map(async (zone) => {
+      const { listing, ...found } = zone;
+      const earlier = results.get(zone.zone);
+      if (!listing || !chosen.has(zone.zone)) return zone;
+      const plan = planFor(zone);
+      const result = await syncZone(zone, plan, {
+        dryRun,
+        onProgress,
+        hasTime: budget.hasTime,
+        signal: budget.final,
+      });
+      result.problems.push(...(await journalChanges(runtime, "adopt", result, budget.final)));
+      results.set(zone.zone, earlier ? afterAttempts(earlier, result) : result);
+      if (plan.writes.length === 0) return zone;
+      if (!dryRun) return observeZone(found, budget.observing());
+      const failed = new Set(
+        result.report.changes.filter(({ action }) => action === "failed").map(({ name }) => name),
+      );
+      const changes = plan.writes.filter(({ name }) => !failed.has(name)).flatMap((write) => write.changes);
+      return { ...zone, listing: applyChanges(listing, changes) };
+    }),
+  );
+}

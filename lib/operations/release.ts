@@ -1,0 +1,166 @@
+import type { DnsConfig } from "../config/schema/dns.ts";
+import { afterAttempts, syncZone, unreadZone, type ZoneResult } from "../dns/apply/sync-zone.ts";
+import { isInSomeTree, treeKey } from "../dns/model/inner-names.ts";
+import { readOwnership } from "../dns/model/ownership.ts";
+import type { ZoneReport } from "../dns/model/report.ts";
+import { planRelease, type ReleaseRules } from "../dns/plan/release.ts";
+import { readWanted } from "../dns/wanted/read-wanted.ts";
+import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
+import { type Budget, budgetUntil } from "../pass/budget.ts";
+import { openInputs } from "../pass/inputs.ts";
+import { journalChanges } from "../pass/journal.ts";
+import type { Runtime } from "../pass/runtime.ts";
+import { select } from "../pass/select.ts";
+import { sortedUnique } from "../util/collections.ts";
+import { ConfigError, type Problem } from "../util/errors.ts";
+
+export interface ReleaseOptions extends ReleaseRules {
+  only?: readonly string[];
+  dryRun: boolean;
+}
+
+export interface ZoneRelease extends ZoneReport {
+  /** Released names that the config still wants. */
+  stillWanted: string[];
+  /** The health checks that released sets use. */
+  checks: string[];
+}
+
+export interface ReleaseReport {
+  version: 1;
+  ok: boolean;
+  dryRun: boolean;
+  to?: string;
+  zones: ZoneRelease[];
+  problems: Problem[];
+}
+
+interface Job {
+  runtime: Runtime;
+  owner: string;
+  options: ReleaseOptions;
+  budget: Budget;
+}
+
+interface Released {
+  observed: ObservedZone;
+  result: ZoneResult;
+  checks: string[];
+  problems: Problem[];
+}
+
+const mostAttempts = 4;
+
+/** Gives names up, or hands them on, by changing only their markers. Throws only `ConfigError`. */
+export async function runRelease(runtime: Runtime, options: ReleaseOptions): Promise<ReleaseReport> {
+  const { owner, dns } = runtime.config;
+  const { names, to, dryRun, only = [] } = options;
+  if (!owner || !dns)
+    throw new ConfigError("there is no zone to release names in; add dns.zones to the config");
+  if (to === owner)
+    throw new ConfigError(`${owner} is this config's owner; run release with the config of the old owner`);
+  const inner = names === "all" ? undefined : names.find(isInSomeTree);
+  if (inner) throw new ConfigError(`${inner} is part of a balanced host, and goes with it; name the host`);
+
+  const budget = budgetUntil(undefined);
+  try {
+    const job = { runtime, owner, options, budget };
+    const { zones, found } = await select(runtime, { parts: ["dns"], only }, budget.observing());
+    const released = await Promise.all(zones.map((zone) => releaseIn(zone, job)));
+    const wanted = await wantedAmong(released, dns, found, job);
+    const problems = [
+      ...released.flatMap((each) => each.problems),
+      ...notOurs(released, job),
+      ...wanted.problems,
+    ];
+    const failed = released.some(
+      ({ result: { report } }) => report.error || report.changes.some(({ action }) => action === "failed"),
+    );
+    return {
+      version: 1,
+      ok: !failed && !problems.some(({ level }) => level === "error"),
+      dryRun,
+      to,
+      zones: released.map((each) => ({
+        ...each.result.report,
+        stillWanted: wanted.in(each),
+        checks: each.checks,
+      })),
+      problems,
+    };
+  } finally {
+    budget.release();
+  }
+}
+
+async function releaseIn(zone: FoundZone, { runtime, owner, options, budget }: Job): Promise<Released> {
+  const sending = { dryRun: options.dryRun, hasTime: budget.hasTime, signal: budget.final };
+  const problems: Problem[] = [];
+  let checks: string[] = [];
+  let earlier: ZoneResult | undefined;
+  for (let attempt = 1; ; attempt++) {
+    const observed = await observeZone(zone, budget.observing());
+    const plan = planRelease(observed, owner, options);
+    // A zone that is yet to be created holds nothing, and this does not create it.
+    const last =
+      observed.error || observed.missing ? unreadZone(observed) : await syncZone(observed, plan, sending);
+    problems.push(...(await journalChanges(runtime, "release", last, budget.final)));
+    checks = sortedUnique([...checks, ...plan.checks]);
+    const result = earlier ? afterAttempts(earlier, last) : last;
+    if (!last.raced || attempt === mostAttempts) return { observed, result, checks, problems };
+    earlier = result;
+  }
+}
+
+const namesIn = ({ result }: Released): string[] =>
+  sortedUnique(result.report.changes.map(({ name }) => name));
+
+function notOurs(released: readonly Released[], { owner, options: { names, to } }: Job): Problem[] {
+  // The name may be in a zone that could not be read, which is reported.
+  if (names === "all" || released.some(({ observed }) => observed.error)) return [];
+  const trees = new Set(released.flatMap(namesIn).map(treeKey));
+  const theirs = new Set(
+    released.flatMap(({ observed: { name, listing = [] } }) =>
+      to ? readOwnership(name, to, listing).ownedNames : [],
+    ),
+  );
+  return names
+    .filter((name) => !trees.has(treeKey(name)))
+    .map((source) =>
+      theirs.has(source)
+        ? { level: "warning", source, message: `it belongs to owner ${to} already` }
+        : { level: "error", source, message: `owner ${owner} has no such name in the zones that were read` },
+    );
+}
+
+/** A cluster that is down must not stand in the way of a release, so what cannot be read is only a warning. */
+async function wantedAmong(
+  released: readonly Released[],
+  dns: DnsConfig,
+  found: readonly FoundZone[],
+  { runtime, budget }: Job,
+): Promise<{ in(zone: Released): string[]; problems: Problem[] }> {
+  if (released.flatMap(namesIn).length === 0) return { in: () => [], problems: [] };
+  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), runtime.now());
+  const { wantedIn, problems } = await readWanted(dns, inputs, found);
+  const delegated = found.filter(({ zone }) => zone.config.create);
+  return {
+    in(zone) {
+      const { claims, doubts } = wantedIn(zone.observed.zone);
+      const wanted = new Set([
+        ...[...claims, ...delegated.filter((child) => child.name !== zone.observed.name)].map(
+          ({ name }) => name,
+        ),
+        ...doubts.flatMap(({ names = [] }) => names),
+      ]);
+      return namesIn(zone).filter((name) => wanted.has(name));
+    },
+    problems: problems
+      .filter(({ level }) => level === "error")
+      .map(({ source, message }) => ({
+        level: "warning",
+        source,
+        message: `it may still want released names: ${message}`,
+      })),
+  };
+}

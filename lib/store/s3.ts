@@ -1,0 +1,87 @@
+import type { S3Object, S3Objects } from "../aws/s3.ts";
+import { parseS3Url } from "../aws/s3-url.ts";
+import { maxKeyBytes } from "../config/store-keys.ts";
+import { sha256 } from "../util/digest.ts";
+import { messageOf } from "../util/errors.ts";
+import { checkWritable, collect } from "../util/limits.ts";
+import { checkFormat, checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
+import type { ListableStore, Pin, StoredObject, Write } from "./store.ts";
+
+export class S3Store implements ListableStore {
+  readonly location: string;
+  #objects: Promise<S3Objects> | undefined;
+
+  constructor(location: string) {
+    this.location = location;
+  }
+
+  async head(key: string, signal: AbortSignal) {
+    const url = urlOf(this.location, key);
+    const object = await (await this.#s3()).head(parseS3Url(url), signal);
+    return object && storedOf(object, url);
+  }
+
+  async get(key: string, signal: AbortSignal) {
+    const url = urlOf(this.location, key);
+    const object = await (await this.#s3()).get(parseS3Url(url), signal);
+    if (!object) return undefined;
+    const body = await collect(object, sizeLimitOf(key)).catch((error: unknown) => {
+      throw new Error(`cannot read ${url}: ${messageOf(error)}`, { cause: error });
+    });
+    return { ...storedOf(object, url), body: body.toString() };
+  }
+
+  async put(key: string, write: Write, signal: AbortSignal) {
+    const url = urlOf(this.location, key);
+    checkWritable(url, write.body, sizeLimitOf(key));
+    const metadata = metadataOf(write);
+    const upload = { Body: Buffer.from(write.body), ContentType: write.contentType, Metadata: metadata };
+    const etag = await (await this.#s3()).put(parseS3Url(url), upload, write.expected, signal);
+    return storedOf({ etag, metadata, contentType: write.contentType }, url);
+  }
+
+  async list(folder: string, after: string, signal: AbortSignal): Promise<string[]> {
+    const at = parseS3Url(urlOf(this.location, folder));
+    const keys = await (await this.#s3()).keys(at, parseS3Url(urlOf(this.location, after)).key, signal);
+    return keys.map((key) => folder + key.slice(at.key.length));
+  }
+
+  #s3(): Promise<S3Objects> {
+    this.#objects ??= import("../aws/s3.ts").then(({ S3Objects }) => new S3Objects());
+    return this.#objects;
+  }
+}
+
+export function urlOf(store: string, key: string): string {
+  checkKey(key);
+  const url = `${store.replace(/\/+$/, "")}/${key}`;
+  // S3 would answer the first HEAD with a bare 400.
+  if (Buffer.byteLength(parseS3Url(url).key) > maxKeyBytes)
+    throw new Error(
+      `${url}: with the store's prefix, the key is over S3's ${maxKeyBytes} bytes; shorten one`,
+    );
+  return url;
+}
+
+export function metadataOf(
+  { body, timestamp, secret }: { body: string | Buffer; timestamp: string; secret: boolean },
+  pin?: Pin,
+): Record<string, string> {
+  return {
+    "kubecast-format": String(metadataFormat),
+    sha256: sha256(body),
+    timestamp,
+    secret: String(secret),
+    ...(pin && { "pinned-version": pin.version, "pinned-since": pin.since }),
+  };
+}
+
+export function storedOf({ etag, metadata, contentType }: S3Object, url: string): StoredObject {
+  const format = metadata["kubecast-format"];
+  // Other tools also use the names `sha256` and `timestamp`. Nothing says that their file holds no Secret.
+  if (format === undefined) return { version: etag, secret: true, contentType };
+  checkFormat(Number(format), url);
+  const { sha256, timestamp, secret, "pinned-version": version, "pinned-since": since = "" } = metadata;
+  const pin = version === undefined ? {} : { pinned: { version, since } };
+  return { version: etag, sha256, timestamp, secret: secret !== "false", contentType, ...pin };
+}
