@@ -30,7 +30,7 @@ function engineOf(location: string): EngineName {
   return /\.(tmpl|gotmpl|tpl)$/i.test(location) ? "go" : "handlebars";
 }
 
-const compiled = new Map<string, { digest: string; template: Template }>();
+type Texts = Awaited<ReturnType<typeof readFiles>>;
 
 async function readFiles(files: TemplateFiles) {
   const { engine = engineOf(files.location), delimiters } = files;
@@ -49,33 +49,47 @@ async function readFiles(files: TemplateFiles) {
   return { engine, delimiters, main, partials, helpers };
 }
 
-/** Every query that the template could make with these `vars`. It throws what `loadTemplate` would. */
-export async function findQueries(files: TemplateFiles, vars: object): Promise<QueryUse[]> {
-  const { engine, partials, helpers, ...rest } = await readFiles(files);
+async function sourcesOf({ main, delimiters, partials, helpers }: Texts) {
   const own = helpers ? await importHelpers(helpers) : new Map();
-  const sources = { ...rest, partials: new Map(partials), helpers: own };
-  await (await engines[engine]())(sources);
-  return (await finders[engine]())(sources, vars);
+  return { main, delimiters, partials: new Map(partials), helpers: own };
 }
 
-/** Reads the files on every call, and compiles them only when their text has changed. */
-export async function loadTemplate(files: TemplateFiles): Promise<Template> {
-  const { engine, delimiters, main, partials, helpers } = await readFiles(files);
-  const key = JSON.stringify([files.location, engine, delimiters, files.partials, files.helpers]);
-  const digest = sha256(JSON.stringify([main, partials, helpers]));
-  const known = compiled.get(key);
-  if (known?.digest === digest) return known.template;
+/** Every query that the template could make with these `vars`. It throws what `loadTemplate` would. */
+export async function findQueries(files: TemplateFiles, vars: object): Promise<QueryUse[]> {
+  const texts = await readFiles(files);
+  const sources = await sourcesOf(texts);
+  await (await engines[texts.engine]())(sources);
+  return (await finders[texts.engine]())(sources, vars);
+}
 
-  const [compile, { templateOf }] = await Promise.all([engines[engine](), import("./render.ts")]);
-  const program = await compile({
-    main,
-    delimiters,
-    partials: new Map(partials),
-    helpers: helpers ? await importHelpers(helpers) : new Map(),
-  });
-  const template = templateOf(program, files.location);
-  compiled.set(key, { digest, template });
-  return template;
+async function compile(texts: Texts): Promise<Template> {
+  const [engine, { templateOf }] = await Promise.all([engines[texts.engine](), import("./render.ts")]);
+  return templateOf(await engine(await sourcesOf(texts)), texts.main.location);
+}
+
+export async function loadTemplate(files: TemplateFiles): Promise<Template> {
+  return compile(await readFiles(files));
+}
+
+/** A `loadTemplate` that reads the files on every call, and compiles them only when their text has changed. */
+export function createTemplateLoader(): typeof loadTemplate {
+  const compiled = new Map<string, { digest: string; template: Template }>();
+  return async (files) => {
+    const texts = await readFiles(files);
+    const key = JSON.stringify([
+      files.location,
+      texts.engine,
+      files.delimiters,
+      files.partials,
+      files.helpers,
+    ]);
+    const digest = sha256(JSON.stringify(texts));
+    const known = compiled.get(key);
+    if (known?.digest === digest) return known.template;
+    const template = await compile(texts);
+    compiled.set(key, { digest, template });
+    return template;
+  };
 }
 
 async function readSource(location: string): Promise<Source> {

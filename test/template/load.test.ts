@@ -1,11 +1,22 @@
 import { expect, test } from "vitest";
-import { loadTemplate } from "../../lib/template/load.ts";
+import { createTemplateLoader, loadTemplate } from "../../lib/template/load.ts";
 import { failure, inputs, load, save } from "./render.ts";
 
-test("a template is compiled again only when it or a partial changes", async () => {
-  const first = await load("{{> p}}", { p: "a" });
-  expect(await load("{{> p}}", { p: "a" })).toBe(first);
-  expect((await (await load("{{> p}}", { p: "b" })).renderFile(inputs())).result.toString()).toBe("b");
+const withPartial = (p: string) => ({
+  location: save("t.hbs", "{{> p}}"),
+  partials: { p: save("p.hbs", p) },
+});
+
+test("a loader compiles a template again only when it or a partial changes", async () => {
+  const loader = createTemplateLoader();
+  const first = await loader(withPartial("a"));
+  expect(await loader(withPartial("a"))).toBe(first);
+  expect((await (await loader(withPartial("b"))).renderFile(inputs())).result.toString()).toBe("b");
+});
+
+test("two loaders share no template", async () => {
+  const files = withPartial("a");
+  expect(await createTemplateLoader()(files)).not.toBe(await createTemplateLoader()(files));
 });
 
 test("a template over the size limit is refused", async () => {
