@@ -1,31 +1,50 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { LongestFirst } from "./test/support/longest-first.ts";
 
 const realTests = "test/**/*.real.test.ts";
-const setupFiles = ["test/support/isolate.ts"];
-// The build of the library that infra/build.mjs bundles.
-const alias = { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) };
+
+/** Unit tests that take over three seconds a file. Without them `npm run test:fast` stays under a minute. */
+const slowTests = [
+  "cluster/watch",
+  "config/yaml",
+  "dns/{adopt,aliases,apply,balance-answers,balance-moves,convergence,known-faults}",
+  "dns/{managed-zones,rate-limits,records,route53-checks,routing,tenancy}",
+  "dns/{health/probe-target,health/probed-records,sources/gateway}",
+  "doctor/{tls,zones}",
+  "install/kill",
+  "pass/{outputs,unread-cluster}",
+  "pull/puller",
+  "simulation/simulation",
+  "status/keeper",
+  "template/{cluster-text,go/recorded}",
+  "watch/watcher",
+].map((name) => `test/${name}.test.ts`);
+
+const common = {
+  setupFiles: ["test/support/isolate.ts"],
+  // The build of the library that infra/build.mjs bundles.
+  alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) },
+  testTimeout: 60_000,
+};
 
 export default defineConfig({
   test: {
+    // One more than the cores, since many tests wait. Capped, since all share one moto and one API server.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
-        test: {
-          name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: [realTests],
-          setupFiles,
-          alias,
-          testTimeout: 60_000,
-        },
+        test: { ...common, name: "fast", include: ["test/**/*.test.ts"], exclude: [realTests, ...slowTests] },
       },
+      { test: { ...common, name: "slow", include: slowTests, testTimeout: 180_000 } },
       {
         // These need the built CLI, a kube-apiserver or an S3 server.
         test: {
+          ...common,
           name: "real",
           include: [realTests],
-          setupFiles,
-          alias,
           globalSetup: ["test/support/start-bed.ts"],
           testTimeout: 180_000,
           hookTimeout: 300_000,
