@@ -1,35 +1,33 @@
 import { isDeepStrictEqual } from "node:util";
-import { Logger } from "@aws-lambda-powertools/logger";
 import { loadConfig } from "../config/load.ts";
 import type { Config } from "../config/schema/config.ts";
 import { parseDuration } from "../config/schema/duration.ts";
 import { runPass } from "../pass/pass.ts";
 import type { Report } from "../pass/report.ts";
 import { openRuntime, type Runtime } from "../pass/runtime.ts";
-import type { Share } from "../pass/select.ts";
-import type { Run } from "../status/next-status.ts";
+import type { Part, Share } from "../pass/select.ts";
 import { messageOf } from "../util/errors.ts";
-import { coalesce } from "./coalesce.ts";
-import { configLocation } from "./config-location.ts";
+import { assignmentOf, type FunctionIdentity, identityOf, undeployedSchedules } from "./assignment.ts";
 import { isTick, type PassRequest, parseEvent } from "./event.ts";
-import { describeFailure, findingEntries, finishedEntry, type Log } from "./log-entries.ts";
+import { type Context, configLocation, openLog } from "./invocation.ts";
+import type { Lingerer } from "./linger.ts";
+import { describeFailure, findingEntries, finishedEntry, warningEntry } from "./log-entries.ts";
 import { Monitor } from "./monitor.ts";
+import { Recording } from "./recording.ts";
 import { fitResult, type Result } from "./result.ts";
-import { postOf, shareOf, undeployedSchedules } from "./share.ts";
-import type { Lingerer } from "./stay.ts";
-import { Tally } from "./tally.ts";
 import { passDeadline, stayTimes } from "./timing.ts";
 
-interface Context {
-  awsRequestId?: string;
-  getRemainingTimeInMillis?: () => number;
-}
-
 interface Job {
-  parts: ("outputs" | "dns")[];
+  parts: Part[];
   /** No event can turn it off. */
   dryRun?: boolean;
   diffs?: boolean;
+}
+
+interface Invocation extends PassRequest {
+  /** The scheduler sent it. */
+  tick: boolean;
+  context: Context | undefined;
 }
 
 /** Tokens, connections and watches, each opened when first needed. */
@@ -39,92 +37,58 @@ interface Warm {
   lingerer?: Lingerer;
 }
 
-/** A lingering function stores its status and sends notices no more often than this. */
-const recordingGapMs = 10_000;
-
 const noPeriod =
   "KUBECAST_PERIOD does not hold the schedule's period, such as 60s, so each tick runs one pass; deploy again";
 
 export function passHandler(job: Job): (event?: unknown, context?: Context) => Promise<Result> {
-  const logger = new Logger({ serviceName: "kubecast" });
-  let requestId: string | undefined;
-  const log: Log = ({ level, message, fields }) => logger[level](message, { requestId, ...fields });
-  let kept: Warm | undefined;
-  const post = postOf(job.parts.includes("dns") ? "dns" : "render");
-  const monitor = new Monitor(post, log);
+  const passFunction = new PassFunction(job);
+  return (event, context) => passFunction.invoke(event, context);
+}
 
-  // A config in S3 can change between invocations. While it does not, what is warm is kept.
-  async function current(): Promise<Warm> {
-    const config = await loadConfig(configLocation());
-    if (kept && isDeepStrictEqual(kept.config, config)) return kept;
-    kept?.runtime?.close();
-    kept?.lingerer?.close();
-    kept = { config };
-    return kept;
+/** A function that runs passes. It owns all that stays warm between its invocations. */
+class PassFunction {
+  readonly #job: Job;
+  readonly #identity: FunctionIdentity;
+  readonly #monitor: Monitor;
+  readonly #log = openLog(() => this.#latestContext);
+  #latestContext: Context | undefined;
+  #warm: Warm | undefined;
+
+  constructor(job: Job) {
+    this.#job = job;
+    this.#identity = identityOf(job.parts.includes("dns") ? "dns" : "render");
+    this.#monitor = new Monitor(this.#identity, this.#log);
   }
 
-  function ownShare(config: Config): Share {
-    for (const name of post.schedule ? [] : undeployedSchedules(config, post)) {
-      const reason = `it has no function yet, so ${post.name} does its work; deploy again`;
-      log({ level: "warn", message: "problem", fields: { source: `schedule ${name}`, reason } });
+  async invoke(event: unknown, context: Context | undefined): Promise<Result> {
+    this.#latestContext = context;
+    let report: Report;
+    try {
+      const request = parseEvent(event);
+      const dryRun = this.#job.dryRun || request.dryRun;
+      const invocation = { ...request, dryRun, tick: isTick(event), context };
+      report = await (dryRun ? this.#run(invocation) : this.#runRecorded(invocation));
+    } catch (error) {
+      this.#log({ level: "error", message: "pass not run", fields: { reason: messageOf(error) } });
+      throw error;
     }
-    return shareOf(config, post);
+    this.#log(finishedEntry(report));
+    if (!report.ok) throw new Error(describeFailure(report, this.#identity.name));
+    return fitResult(report);
   }
 
-  async function run(
-    event: unknown,
-    request: PassRequest,
-    context: Context | undefined,
-    onPass: Tally["add"],
-  ): Promise<Report> {
-    const arrivedAt = Date.now();
-    const deadline = passDeadline(arrivedAt, context?.getRemainingTimeInMillis?.());
-    const dryRun = job.dryRun || request.dryRun;
-    const warm = await current();
-    // `plan` looks at every schedule's share.
-    const share = job.dryRun ? undefined : ownShare(warm.config);
-    const hasWork = share && share.outputs.length + share.zones.length > 0;
-    if (warm.config.linger && hasWork && isTick(event) && !dryRun) {
-      const periodMs = parseDuration(process.env.KUBECAST_PERIOD ?? "");
-      if (periodMs) {
-        warm.lingerer ??= (await import("./stay.ts")).createLingerer(warm.config, log);
-        return warm.lingerer.stay(
-          { parts: job.parts, share },
-          stayTimes(arrivedAt, periodMs, deadline),
-          onPass,
-        );
-      }
-      log({ level: "warn", message: "problem", fields: { source: "linger", reason: noPeriod } });
-    }
-    warm.runtime ??= openRuntime(warm.config);
-    const report = await runPass(warm.runtime, { ...request, ...job, share, dryRun, deadline });
-    for (const entry of findingEntries(report)) log(entry);
-    onPass(report);
-    return report;
-  }
-
-  async function monitored(event: unknown, context?: Context): Promise<Report> {
-    const request = parseEvent(event);
-    if (job.dryRun || request.dryRun) return run(event, request, context, () => {});
-    const tally = new Tally();
-    const record = (soFar: Run) =>
-      monitor.record(soFar, { config: kept?.config, remainingMs: context?.getRemainingTimeInMillis?.() });
-    const meanwhile = coalesce(async () => void (await record(tally.take())), recordingGapMs);
-
-    async function finish(outcome: Pick<Run, "report" | "error">): Promise<void> {
-      const whole = tally.take({ ...outcome, partial: request.only !== undefined });
-      const ended = meanwhile.end();
-      monitor.count(whole, tally);
-      monitor.countTokens((kept?.lingerer ?? kept?.runtime?.clusters)?.tokenExpiry() ?? {});
-      await ended;
-      const status = await record(whole);
-      if (status && !whole.partial) monitor.countWaiting(status);
-    }
-
-    const report = await run(event, request, context, (pass, cutShort) => {
-      tally.add(pass, cutShort);
-      if (kept?.lingerer && isTick(event)) meanwhile.ask();
-    }).catch(async (error: unknown) => {
+  /** Whatever the outcome, it reaches the metrics and the status. */
+  async #runRecorded(invocation: Invocation): Promise<Report> {
+    const recording = new Recording(this.#monitor, () => ({
+      config: this.#warm?.config,
+      remainingMs: invocation.context?.getRemainingTimeInMillis?.(),
+    }));
+    const finish = (outcome: { report: Report } | { error: string }) =>
+      recording.finish(
+        { ...outcome, partial: invocation.only !== undefined },
+        (this.#warm?.lingerer ?? this.#warm?.runtime?.clusters)?.tokenExpiry(),
+      );
+    const report = await this.#run(invocation, recording).catch(async (error: unknown) => {
       await finish({ error: messageOf(error) });
       throw error;
     });
@@ -132,14 +96,53 @@ export function passHandler(job: Job): (event?: unknown, context?: Context) => P
     return report;
   }
 
-  return async (event, context) => {
-    requestId = context?.awsRequestId;
-    const report = await monitored(event, context).catch((error: unknown) => {
-      log({ level: "error", message: "pass not run", fields: { reason: messageOf(error) } });
-      throw error;
-    });
-    log(finishedEntry(report));
-    if (!report.ok) throw new Error(describeFailure(report, post.name));
-    return fitResult(report);
-  };
+  /** One pass, or as many as the cluster's changes ask for until the next tick. */
+  async #run({ tick, context, ...request }: Invocation, recording?: Recording): Promise<Report> {
+    const arrivedAt = Date.now();
+    const deadline = passDeadline(arrivedAt, context?.getRemainingTimeInMillis?.());
+    const warm = await this.#warmUp();
+    // `plan` looks at what every schedule is assigned.
+    const share = this.#job.dryRun ? undefined : this.#assignment(warm.config);
+    const periodMs = tick && share && this.#lingerPeriod(warm.config, share);
+    if (periodMs) {
+      warm.lingerer ??= (await import("./linger.ts")).createLingerer(warm.config, this.#log);
+      const times = stayTimes(arrivedAt, periodMs, deadline);
+      return warm.lingerer.linger({ parts: this.#job.parts, share }, times, (report, cutShort) => {
+        recording?.add(report, cutShort);
+        recording?.recordSoFar();
+      });
+    }
+    warm.runtime ??= openRuntime(warm.config);
+    const report = await runPass(warm.runtime, { ...this.#job, ...request, share, deadline });
+    for (const entry of findingEntries(report)) this.#log(entry);
+    recording?.add(report);
+    return report;
+  }
+
+  /** A config in S3 can change between invocations. While it does not, what is warm is kept. */
+  async #warmUp(): Promise<Warm> {
+    const config = await loadConfig(configLocation());
+    if (this.#warm && isDeepStrictEqual(this.#warm.config, config)) return this.#warm;
+    this.#warm?.runtime?.close();
+    this.#warm?.lingerer?.close();
+    this.#warm = { config };
+    return this.#warm;
+  }
+
+  #assignment(config: Config): Share {
+    const identity = this.#identity;
+    for (const name of identity.schedule ? [] : undeployedSchedules(config, identity)) {
+      const reason = `it has no function yet, so ${identity.name} does its work; deploy again`;
+      this.#log(warningEntry(`schedule ${name}`, reason));
+    }
+    return assignmentOf(config, identity);
+  }
+
+  /** The time until the next tick, if this function is to linger. */
+  #lingerPeriod({ linger }: Config, { outputs, zones }: Share): number | undefined {
+    if (!linger || outputs.length + zones.length === 0) return undefined;
+    const periodMs = parseDuration(process.env.KUBECAST_PERIOD ?? "");
+    if (!periodMs) this.#log(warningEntry("linger", noPeriod));
+    return periodMs;
+  }
 }

@@ -1,15 +1,7 @@
 import { leftOver } from "../dns/model/report.ts";
 import type { Report } from "../pass/report.ts";
 import { faultLine, faultsOf, isFault } from "../status/findings.ts";
-
-export interface LogEntry {
-  level: "info" | "warn" | "error";
-  /** One of a few fixed phrases, so that a log filter can match it. */
-  message: string;
-  fields: Record<string, unknown>;
-}
-
-export type Log = (entry: LogEntry) => void;
+import type { LogEntry } from "./invocation.ts";
 
 const levelOf = (action: string) => (isFault({ action }) ? "error" : "info");
 
@@ -34,6 +26,11 @@ export function findingEntries(report: Report): LogEntry[] {
       add(levelOf(change.action), "record", { zone, ...change });
   }
   return entries;
+}
+
+/** A problem of the function's own, which is in no report. */
+export function warningEntry(source: string, reason: string): LogEntry {
+  return { level: "warn", message: "problem", fields: { source, reason } };
 }
 
 export function finishedEntry({ ok, totals, pools, dryRun }: Report): LogEntry {

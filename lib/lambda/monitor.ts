@@ -7,17 +7,18 @@ import { dimensionValue, type MetricName, metrics, namespace } from "../status/m
 import type { Run } from "../status/next-status.ts";
 import type { StatusDocument } from "../status/stored.ts";
 import { openStore } from "../store/open.ts";
-import type { Log } from "./log-entries.ts";
-import type { Post } from "./share.ts";
+import type { FunctionIdentity } from "./assignment.ts";
+import type { Log } from "./invocation.ts";
+import { warningEntry } from "./log-entries.ts";
 
 /** The longest that the status and its notices may add to an invocation. */
 const recordingMs = 10_000;
 /** To return before Lambda stops the process. */
 const returningMs = 200;
 
-type Reporter = Omit<Post, "base"> & { base: Post["base"] | "rotate" };
+type Reporter = Omit<FunctionIdentity, "base"> & { base: FunctionIdentity["base"] | "rotate" };
 
-export interface Surroundings {
+export interface RecordOptions {
   /** The last one that could be read. */
   config?: Config;
   remainingMs?: number;
@@ -25,28 +26,29 @@ export interface Surroundings {
 
 /** What a function tells the world of itself: metrics, its stored status, and notices. Nothing here throws. */
 export class Monitor {
-  readonly #post: Reporter;
+  readonly #identity: Reporter;
   readonly #log: Log;
-  #keeper: StatusKeeper | undefined;
+  #writer: StatusKeeper | undefined;
 
-  constructor(post: Reporter, log: Log) {
-    this.#post = post;
+  constructor(identity: Reporter, log: Log) {
+    this.#identity = identity;
     this.#log = log;
   }
 
   /** Once an invocation. */
   count({ report, error, partial }: Run, done: { passes: number; changes: number }): void {
-    const changes = this.#post.base === "rotate" ? {} : { Changes: done.changes };
+    const changes = this.#identity.base === "rotate" ? {} : { Changes: done.changes };
     if (partial) {
-      emit(this.#post.name, changes);
+      emit(this.#identity.name, changes);
       return;
     }
-    emit(this.#post.name, {
+    emit(this.#identity.name, {
       ...changes,
       Passes: done.passes,
       Failures: error === undefined ? (report?.totals.failed ?? 0) : 1,
-      ...(report && this.#post.base !== "rotate" && { Holds: report.totals.held }),
-      ...(report && this.#post.base === "dns" && { NamesWithoutAddress: addresslessNames(report).length }),
+      ...(report && this.#identity.base !== "rotate" && { Holds: report.totals.held }),
+      ...(report &&
+        this.#identity.base === "dns" && { NamesWithoutAddress: addresslessNames(report).length }),
     });
     for (const { name, nodes } of report?.pools ?? []) emit(name, { PoolNodes: nodes });
   }
@@ -59,31 +61,31 @@ export class Monitor {
 
   async record(
     run: Run,
-    { config, remainingMs = Number.POSITIVE_INFINITY }: Surroundings,
+    { config, remainingMs = Number.POSITIVE_INFINITY }: RecordOptions,
   ): Promise<StatusDocument | undefined> {
     const location = config?.store ?? process.env.KUBECAST_STORE;
     if (!location) return undefined;
-    if (this.#keeper?.store.location !== location) {
-      this.#keeper = new StatusKeeper(openStore(location), this.#post.name, (source, reason) =>
-        this.#log({ level: "warn", message: "problem", fields: { source, reason } }),
+    if (this.#writer?.store.location !== location) {
+      this.#writer = new StatusKeeper(openStore(location), this.#identity.name, (source, reason) =>
+        this.#log(warningEntry(source, reason)),
       );
     }
     const setting = {
       deployment: deployment(),
-      function: this.#post.name,
-      functions: this.#post.functions,
+      function: this.#identity.name,
+      functions: this.#identity.functions,
       gapMs: parseDuration(process.env.KUBECAST_TICK_GAP ?? ""),
       targets: config?.notify ?? [],
     };
     const withinMs = Math.min(recordingMs, remainingMs - returningMs);
-    return this.#keeper.record({ ...run, unconfigured: !config }, setting, withinMs);
+    return this.#writer.record({ ...run, unconfigured: !config }, setting, withinMs);
   }
 
   countWaiting(status: StatusDocument): void {
-    if (this.#post.base !== "dns") return;
+    if (this.#identity.base !== "dns") return;
     const now = Date.now();
     const oldest = Math.min(now, ...Object.values(status.addressless).map(Date.parse));
-    emit(this.#post.name, { LongestWithoutAddress: secondsBetween(oldest, now) });
+    emit(this.#identity.name, { LongestWithoutAddress: secondsBetween(oldest, now) });
   }
 }
 

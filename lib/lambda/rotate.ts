@@ -1,16 +1,9 @@
-import { join } from "node:path";
-import { Logger } from "@aws-lambda-powertools/logger";
 import { type Renewal, renewToken } from "../cluster/token/renewal.ts";
 import { loadConfig } from "../config/load.ts";
 import type { Config } from "../config/schema/config.ts";
 import { messageOf } from "../util/errors.ts";
-import type { Log } from "./log-entries.ts";
+import { type Context, configLocation, openLog } from "./invocation.ts";
 import { Monitor } from "./monitor.ts";
-
-interface Context {
-  awsRequestId?: string;
-  getRemainingTimeInMillis?: () => number;
-}
 
 /** Left of the invocation for reporting what hung. */
 const reserveMs = 5000;
@@ -27,11 +20,11 @@ async function attempt(config: Config, cluster: string, signal: AbortSignal): Pr
 }
 
 export function rotateHandler(): (event?: unknown, context?: Context) => Promise<{ tokens: Renewal[] }> {
-  const logger = new Logger({ serviceName: "kubecast" });
+  let latestContext: Context | undefined;
+  const log = openLog(() => latestContext);
 
   return async (_event, context) => {
-    const log: Log = ({ level, message, fields }) =>
-      logger[level](message, { requestId: context?.awsRequestId, ...fields });
+    latestContext = context;
     const monitor = new Monitor({ base: "rotate", name: "rotate" }, log);
     const startedAt = new Date();
     async function finish(config: Config | undefined, error: string | undefined): Promise<void> {
@@ -42,14 +35,11 @@ export function rotateHandler(): (event?: unknown, context?: Context) => Promise
     const signal = AbortSignal.timeout(
       Math.max(0, (context?.getRemainingTimeInMillis?.() ?? 55_000) - reserveMs),
     );
-    const { KUBECAST_CONFIG, LAMBDA_TASK_ROOT = "." } = process.env;
-    const config = await loadConfig(KUBECAST_CONFIG || join(LAMBDA_TASK_ROOT, "kubecast.yaml")).catch(
-      async (error: unknown) => {
-        log({ level: "error", message: "rotation not run", fields: { reason: messageOf(error) } });
-        await finish(undefined, messageOf(error));
-        throw error;
-      },
-    );
+    const config = await loadConfig(configLocation()).catch(async (error: unknown) => {
+      log({ level: "error", message: "rotation not run", fields: { reason: messageOf(error) } });
+      await finish(undefined, messageOf(error));
+      throw error;
+    });
 
     const clusters = Object.keys(config.clusters).filter((name) => config.clusters[name]?.rotate);
     const tokens = await Promise.all(clusters.map((cluster) => attempt(config, cluster, signal)));

@@ -26,7 +26,7 @@ export function writesOf(report: Report): Report {
   };
 }
 
-/** Every write of a stay, in order, and how its last complete pass left the rest. */
+/** Every write of a lingering invocation, in order, and how its last complete pass left the rest. */
 export class StayReport {
   readonly #outputs: OutputReport[] = [];
   readonly #zones = new Map<string, ZoneReport>();

@@ -1,11 +1,11 @@
 /** Kept back from a pass, to log and return the report before Lambda stops the process. */
 const reportingMs = 1000;
-/** A stay ends this long before the next tick, which then finds the same process free and warm. */
+/** Lingering ends this long before the next tick, which then finds the same process free and warm. */
 const gapMs = 2000;
-/** For the write that is under way when a stay ends. */
+/** For the write that is under way when lingering ends. */
 const finishingMs = 5000;
 
-/** In epoch milliseconds: when a stay begins no more work, and when its last pass has returned. */
+/** In epoch milliseconds: when a lingering function begins no more work, and when its last pass has returned. */
 export interface StayTimes {
   stopAt: number;
   deadline: number;

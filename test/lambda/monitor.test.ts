@@ -25,7 +25,7 @@ function deployment(config: string) {
   };
 }
 
-test("a stay stores its status before it ends, and counts every pass", async () => {
+test("a lingering function stores its status before it ends, and counts every pass", async () => {
   const { statuses, metrics } = deployment("linger: true\noutputs: { a: { template: a.hbs } }");
   vi.stubEnv("KUBECAST_PERIOD", "60s");
   const pass = (action) => report({ outputs: [{ key: "a", action }] });

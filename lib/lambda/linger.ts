@@ -3,13 +3,14 @@ import type { Report } from "../pass/report.ts";
 import type { Scope } from "../pass/select.ts";
 import { isWrite } from "../status/findings.ts";
 import { createWatcher, type Watcher, type Watching } from "../watch/watcher.ts";
-import { findingEntries, type Log } from "./log-entries.ts";
+import type { Log } from "./invocation.ts";
+import { findingEntries } from "./log-entries.ts";
 import { StayReport, writesOf } from "./stay-report.ts";
 import type { StayTimes } from "./timing.ts";
 
 /** Kept between invocations, so that a warm one resumes its watches. */
 export interface Lingerer {
-  stay(scope: Scope, times: StayTimes, onPass?: Watching["onReport"]): Promise<Report>;
+  linger(scope: Scope, times: StayTimes, onPass?: Watching["onReport"]): Promise<Report>;
   tokenExpiry: Watcher["tokenExpiry"];
   close(): void;
 }
@@ -19,7 +20,7 @@ export function createLingerer(config: Config, log: Log): Lingerer {
     onNotice: (reason) => log({ level: "warn", message: "watch", fields: { reason } }),
   });
   return {
-    async stay(scope, { stopAt, deadline }, onPass) {
+    async linger(scope, { stopAt, deadline }, onPass) {
       const stop = new AbortController();
       const logNews = newsLog(log);
       let timer: NodeJS.Timeout | undefined;
@@ -30,7 +31,7 @@ export function createLingerer(config: Config, log: Log): Lingerer {
         if (report) report.add(pass, cutShort);
         else {
           report = new StayReport(pass);
-          // Only now, so that every stay has one complete pass to be judged by.
+          // Only now, so that every invocation has one complete pass to be judged by.
           timer = setTimeout(() => stop.abort(), Math.max(0, stopAt - Date.now()));
         }
       }

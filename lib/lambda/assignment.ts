@@ -3,7 +3,7 @@ import type { Config } from "../config/schema/config.ts";
 import type { Share } from "../pass/select.ts";
 
 /** One function's place in its deployment. */
-export interface Post {
+export interface FunctionIdentity {
   base: "render" | "dns";
   schedule?: string;
   name: string;
@@ -11,26 +11,29 @@ export interface Post {
   functions?: string[];
 }
 
-export function postOf(base: Post["base"], env = process.env): Post {
+export function identityOf(base: FunctionIdentity["base"], env = process.env): FunctionIdentity {
   const schedule = env.KUBECAST_SCHEDULE || undefined;
   const functions = env.KUBECAST_FUNCTIONS ? env.KUBECAST_FUNCTIONS.split(",") : undefined;
   return { base, schedule, name: functionFor(base, schedule), functions };
 }
 
 /** A config in S3 can gain a schedule between deployments. Until it has a function, its work is the rest's. */
-export function undeployedSchedules({ schedules }: Config, { base, functions = [] }: Post): string[] {
+export function undeployedSchedules(
+  { schedules }: Config,
+  { base, functions = [] }: FunctionIdentity,
+): string[] {
   return schedulesOf(base, schedules).filter((name) => !functions.includes(functionFor(base, name)));
 }
 
-export function shareOf(config: Config, post: Post): Share {
-  const undeployed = undeployedSchedules(config, post);
+export function assignmentOf(config: Config, identity: FunctionIdentity): Share {
+  const undeployed = undeployedSchedules(config, identity);
   const deployed = Object.entries(config.schedules).filter(([name]) => !undeployed.includes(name));
   const isOurs = (isIn: (schedule: Schedule) => unknown): boolean =>
-    deployed.find(([, schedule]) => isIn(schedule))?.[0] === post.schedule;
-  const keys = post.base === "render" ? Object.keys(config.outputs) : [];
-  const all = (post.base === "dns" && config.dns?.zones) || [];
+    deployed.find(([, schedule]) => isIn(schedule))?.[0] === identity.schedule;
+  const keys = identity.base === "render" ? Object.keys(config.outputs) : [];
+  const all = (identity.base === "dns" && config.dns?.zones) || [];
   return {
-    schedule: post.schedule,
+    schedule: identity.schedule,
     outputs: keys.filter((key) => isOurs(({ outputs }) => outputs?.includes(key))),
     zones: all.filter((zone) => isOurs(({ zones }) => zones?.some((entry) => namesZone(entry, zone)))),
   };

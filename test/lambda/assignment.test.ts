@@ -3,15 +3,20 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
 import { copiesOf, scheduleVariables } from "../../lib/deploy/functions.ts";
-import { type Post, postOf, shareOf, undeployedSchedules } from "../../lib/lambda/share.ts";
+import {
+  assignmentOf,
+  type FunctionIdentity,
+  identityOf,
+  undeployedSchedules,
+} from "../../lib/lambda/assignment.ts";
 import { runPass } from "../../lib/pass/pass.ts";
 import { startBackend } from "../dns/health/backend.ts";
 import { node } from "../support/objects.ts";
 import { createWorld, type World } from "../support/world.ts";
 
-const postsOf = (config): Post[] =>
+const identitiesOf = (config): FunctionIdentity[] =>
   (["render", "dns"] as const).flatMap((base) =>
-    copiesOf(base, config).map(({ schedule }) => postOf(base, scheduleVariables(base, schedule, config))),
+    copiesOf(base, config).map(({ schedule }) => identityOf(base, scheduleVariables(base, schedule, config))),
   );
 
 const outputs = { a: { template: "a.hbs" }, b: { template: "b.hbs" } };
@@ -32,9 +37,9 @@ const everySplit = [...Array(81).keys()].map((number) => {
 
 test("one function runs each output and zone, even if the config has changed since the deployment", () => {
   const results = new Set<string>();
-  for (const posts of everySplit.map(postsOf)) {
+  for (const identities of everySplit.map(identitiesOf)) {
     for (const config of everySplit) {
-      const shares = posts.map((post) => shareOf(config, post));
+      const shares = identities.map((identity) => assignmentOf(config, identity));
       const run = shares.flatMap((share) => [...share.outputs, ...share.zones.map(({ name }) => name)]);
       results.add(run.sort().join(" "));
     }
@@ -46,14 +51,14 @@ test("a schedule is known to be undeployed until it has its function", () => {
   const [before, after] = [{ outputs: ["a"] }, { outputs: ["a"], zones: ["example.org"] }].map((x) =>
     configWith({ x }),
   );
-  const undeployed = (posts) => posts.flatMap((post) => undeployedSchedules(after, post));
-  expect([undeployed(postsOf(before)), undeployed(postsOf(after))]).toEqual([["x"], []]);
+  const undeployed = (identities) => identities.flatMap((identity) => undeployedSchedules(after, identity));
+  expect([undeployed(identitiesOf(before)), undeployed(identitiesOf(after))]).toEqual([["x"], []]);
 });
 
 function invoke(world: World, name: string) {
   const runtime = world.runtime();
-  const post = postsOf(runtime.config).find((each) => each.name === name) as Post;
-  return runPass(runtime, { share: shareOf(runtime.config, post) }).finally(runtime.close);
+  const identity = identitiesOf(runtime.config).find((each) => each.name === name) as FunctionIdentity;
+  return runPass(runtime, { share: assignmentOf(runtime.config, identity) }).finally(runtime.close);
 }
 
 test("one schedule's queries do not end another's outage", async () => {
