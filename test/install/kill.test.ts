@@ -4,8 +4,9 @@ import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { installFiles } from "../../lib/install/install.ts";
+import { childEnv } from "../support/child-env.ts";
 import { tempProject } from "../support/project.ts";
 
 const filesWith = (body) =>
@@ -16,25 +17,31 @@ const filesWith = (body) =>
     reload: "cat etc/a etc/b > loaded; test ! -e broken",
   }));
 
-test.each([
+const outfile = join(tempProject(), "installer.mjs");
+
+beforeAll(async () => {
+  const entryPoints = [fileURLToPath(new URL("dying-installer.ts", import.meta.url))];
+  await build({ entryPoints, outfile, bundle: true, minify: true, platform: "node", format: "esm" });
+}, 60_000);
+
+// Side by side, since they spend half their time waiting for the disk.
+test.concurrent.each([
   ["a reload that passes", "new", {}, ["oldold", "newold", "newnew"]],
   ["a reload that fails", "new", { broken: "" }, ["newnew", "oldnew", "oldold"]],
   ["a check that fails in place", "bad", {}, ["oldold", "badold", "badbad", "oldbad"]],
 ])(
   "a kill at any step around %s leaves a job that the next run finishes",
-  { timeout: 240_000 },
+  { timeout: 600_000 },
   async (_, content, more, states) => {
     const files = filesWith(content);
     const root = tempProject({});
-    const outfile = join(root, "installer.mjs");
-    const entryPoints = [fileURLToPath(new URL("dying-installer.ts", import.meta.url))];
-    await build({ entryPoints, outfile, bundle: true, minify: true, platform: "node", format: "esm" });
     const statesAtKill = new Set();
 
     for (let step = 1; ; step++) {
       const killed = tempProject({ "etc/a": "old", "etc/b": "old", loaded: "oldold", ...more });
       const child = spawn(process.execPath, [outfile, JSON.stringify(files), String(step)], {
         cwd: killed,
+        env: childEnv(),
         stdio: "inherit",
       });
       const [status, signal] = await once(child, "exit");

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { distDir } from "./bed.ts";
+import { childEnv } from "./child-env.ts";
 
 interface Options {
   cwd: string;
@@ -13,7 +14,7 @@ interface Options {
 export function inBackground(program: string, args: string[], { cwd, env }: Options) {
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, ...env },
+    env: childEnv(env),
     stdio: ["ignore", "ignore", "pipe"],
   });
   let log = "";

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { distDir } from "./bed.ts";
+import { childEnv } from "./child-env.ts";
 
 export interface CliResult {
   status: number | null;
@@ -21,7 +22,7 @@ interface CliOptions {
 export async function kubecast(args: string[], { cwd, env, input }: CliOptions = {}): Promise<CliResult> {
   const child = spawn(process.execPath, [join(distDir(), "cli.mjs"), ...args], {
     cwd,
-    env: { ...process.env, ...env },
+    env: childEnv(env),
     timeout: 170_000,
     killSignal: "SIGKILL",
   });

@@ -26,10 +26,14 @@ declare module "vitest" {
   }
 }
 
+function tempDir(name: string, cleanUps: CleanUps): string {
+  const dir = mkdtempSync(join(tmpdir(), `kubecast-${name}-`));
+  cleanUps.push(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
 async function build(cleanUps: CleanUps): Promise<Build> {
-  const parent = mkdtempSync(join(tmpdir(), "kubecast-build-"));
-  cleanUps.push(() => rmSync(parent, { recursive: true, force: true }));
-  const dir = join(parent, "dist");
+  const dir = join(tempDir("build", cleanUps), "dist");
   const script = fileURLToPath(new URL("../../infra/build.mjs", import.meta.url));
   return promisify(execFile)(process.execPath, [script, dir]).then(
     () => ({ dir }),
@@ -58,6 +62,8 @@ export default async function startBed(project: TestProject): Promise<() => Prom
   const tearDown = async () => {
     for (const cleanUp of cleanUps.toReversed()) await cleanUp();
   };
+  // Under a fresh HOME, `serverless` spends most of its time compiling its own schema.
+  process.env.SLS_SCHEMA_CACHE_BASE_DIR = tempDir("schemas", cleanUps);
   const building = build(cleanUps);
   try {
     project.provide("servers", await startServers(cleanUps));
