@@ -13,6 +13,17 @@ import { tempProject } from "../support/project.ts";
 
 /** A heap that fits the default function. Past it Node aborts, with no exit status. */
 const memoryCap = "--max-old-space-size=384";
+/** On a busy machine the limit on a render's time would come before the limit under test. */
+const noWatchdog = join(
+  tempProject({
+    "no-watchdog.cjs": `const { prototype } = require("node:vm").Script;
+const { runInContext } = prototype;
+prototype.runInContext = function (context, options) {
+  return runInContext.call(this, context, { ...options, timeout: undefined });
+};`,
+  }),
+  "no-watchdog.cjs",
+);
 const mebibyte = 2 ** 20;
 
 const node = { apiVersion: "v1", kind: "Node", metadata: { name: "a" } };
@@ -39,7 +50,7 @@ async function run(command: string, files: Files, env: NodeJS.ProcessEnv = {}) {
     if (typeof body === "number") truncateSync(join(cwd, name), body * mebibyte + 1);
   const { status, stdout, stderr } = await kubecast(command.split(" "), {
     cwd,
-    env: { NODE_OPTIONS: memoryCap, ...env },
+    env: { NODE_OPTIONS: `${memoryCap} --require ${JSON.stringify(noWatchdog)}`, ...env },
   });
   return { cwd, status, printed: stdout + stderr };
 }

@@ -100,7 +100,8 @@ describeWithServers("warm functions", () => {
 
   test.each(["render", "dns"])("%s follows changes, and resumes warm without a list", async (name) => {
     const { seen, addNode, env, published, configure } = await deployment();
-    const lambda = await warmFunction(name, { ...env, KUBECAST_PERIOD: "8s" });
+    // A stay ends by the clock, so each has several times what its passes need.
+    const lambda = await warmFunction(name, { ...env, KUBECAST_PERIOD: "14s" });
     const writes = () =>
       lambda.logs.filter(({ action }) => action).map(({ action, requestId }) => [action, requestId]);
 
@@ -112,14 +113,14 @@ describeWithServers("warm functions", () => {
     expect(await published[name]()).toBe("192.0.2.1;192.0.2.2;");
     const first = await staying;
     expect(first.result).toMatchObject({ ok: true, totals: { create: 1, update: 1, unchanged: 0 } });
-    expect(first.tookMs).toBeGreaterThanOrEqual(5900);
+    expect(first.tookMs).toBeGreaterThanOrEqual(11_900);
     expect(seen.lists).toBe(1);
 
     lambda.freeze();
     await addNode(3);
     const { watches } = seen;
     // Here Lambda's deadline comes before the next tick.
-    const second = await lambda.invoke(tick, 8500);
+    const second = await lambda.invoke(tick, 11_000);
     expect(second.result.totals).toMatchObject({ create: 0, update: 1 });
     expect(await published[name]()).toBe("192.0.2.1;192.0.2.2;192.0.2.3;");
     expect(writes().at(-1)).toEqual(["update", "request-2"]);
@@ -127,7 +128,7 @@ describeWithServers("warm functions", () => {
     expect(seen.lists).toBe(1);
 
     await configure({ vars: { changed: true } });
-    expect((await lambda.invoke(tick, 6000)).result.totals).toMatchObject({ update: 0, unchanged: 1 });
+    expect((await lambda.invoke(tick, 9000)).result.totals).toMatchObject({ update: 0, unchanged: 1 });
     expect(seen.lists).toBe(2);
   });
 
@@ -151,7 +152,7 @@ describeWithServers("warm functions", () => {
     expect(lambda.logs.filter(({ action }) => action === "failed")).toHaveLength(1);
     for (const word of ["allow", "deny"]) {
       await put("ips.hbs", `${word} {{#each pool.allIPs}}{{this}}{{/each}}`);
-      expect((await lambda.invoke(tick, 6000)).error).toBeUndefined();
+      expect((await lambda.invoke(tick, 9000)).error).toBeUndefined();
       expect(await published.render()).toBe(`${word} 192.0.2.1`);
     }
   });

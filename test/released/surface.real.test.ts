@@ -2,6 +2,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { root, userProject } from "../deploy/serverless.ts";
@@ -49,12 +50,13 @@ async function withPullConfig() {
 
 test("commands and flags", async () => {
   const stage = await openProject("outputs");
-  const found = Object.keys(surface.commands).map(async (name) => {
+  // All at once they would starve the files that run beside this one.
+  const found = await pLimit(2).map(Object.keys(surface.commands), async (name) => {
     const { status, stdout } = await stage.cli(name, "--help");
     const flags = (stdout.match(/(?<=^ {2})-[\w-]+(, -[\w-]+)*/gm) ?? []).flatMap((row) => row.split(", "));
     return status === 0 ? [name, ...flags.map((flag) => below(name, flag))] : [];
   });
-  expect(missing(surface.commands, (await Promise.all(found)).flat())).toEqual([]);
+  expect(missing(surface.commands, found.flat())).toEqual([]);
   expect((await stage.cli("--version")).stdout.trim()).toBe(fromRoot("package.json").version);
 });
 

@@ -1,7 +1,8 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** Vitest knows no durations in a fresh clone. */
-const longestFiles = /\/(e2e\/(install|limits|policy|schedules)\.real|install\/kill|simulation)\.test\.ts$/;
+const longestFiles =
+  /\/(e2e\/(install|limits|linger|policy|schedules)\.real|install\/kill|simulation)\.test\.ts$/;
 const projects = ["real", "slow", "fast"];
 
 const rank = ({ moduleId, project }: TestSpecification) =>
