@@ -37,7 +37,7 @@ const wordPattern = new RegExp(
 );
 const connectors = new RegExp(connector, "gu");
 
-/** A number stays with the word before it (`bld4_floor`), unless small letters follow it (`http_2xx`). */
+/** A number stays with the word before it (`rack7_shelf`), unless small letters follow it (`retry_5times`). */
 function delimited(text: string, joint: string): string {
   const words = [...text.matchAll(wordPattern)];
   const kinds = words.map((match) => wordKinds[match.indexOf(match[0], 1) - 1]);
