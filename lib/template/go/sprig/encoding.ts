@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { base32 as rfc4648 } from "@scure/base";
+import adler32 from "adler-32";
 import { parseExactJson } from "../../../util/numeral.ts";
 import { bytesOfText, textOfBytes } from "../../bytes.ts";
 import { checkParsedSize } from "../../limits.ts";
@@ -16,33 +18,24 @@ interface Alphabet {
   group: number;
   /** Counts of letters that padding may not follow. */
   badCounts: number[];
+  decode(text: string): Uint8Array;
 }
 
-const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const base32: Alphabet = { name: "base32", letters: `${capitals}234567`, group: 8, badCounts: [0, 1, 3, 6] };
+const base32: Alphabet = {
+  name: "base32",
+  letters: "A-Z2-7",
+  group: 8,
+  badCounts: [0, 1, 3, 6],
+  // Go ignores spare bits that are set, which the library refuses before padding. So the padding is read as zeros.
+  decode: (text) => rfc4648.decode(text.replaceAll("=", "A")).subarray(0, (text.search(/=|$/) * 5) / 8),
+};
 const base64: Alphabet = {
   name: "base64",
-  letters: `${capitals}${capitals.toLowerCase()}0123456789+/`,
+  letters: "A-Za-z0-9+/",
   group: 4,
   badCounts: [0, 1],
+  decode: (text) => Buffer.from(text, "base64"),
 };
-
-/** Cuts a stream of `from`-bit numbers into `to`-bit ones; the last is filled with zeros. */
-function regroup(numbers: Uint8Array, from: number, to: number): Buffer {
-  const result = Buffer.alloc(Math.ceil((numbers.length * from) / to));
-  let [held, bits, at] = [0, 0, 0];
-  for (const number of numbers) {
-    held = (held << from) | number;
-    for (bits += from; bits >= to; bits -= to) result[at++] = (held >> (bits - to)) & (2 ** to - 1);
-  }
-  if (bits > 0) result[at] = (held << (to - bits)) & (2 ** to - 1);
-  return result;
-}
-
-function encodeBase32(text: string): string {
-  const letters = regroup(bytesOfText(text), 8, 5).map((number) => base32.letters.charCodeAt(number));
-  return letters.toString().padEnd(Math.ceil(letters.length / 8) * 8, "=");
-}
 
 function firstFault(text: string, { letters, group, badCounts }: Alphabet): number | undefined {
   const end = text.search(new RegExp(`[^${letters}]|$`));
@@ -60,20 +53,7 @@ function decode(given: string, alphabet: Alphabet): string {
   const text = given.replace(/[\r\n]/g, "");
   const fault = firstFault(text, alphabet);
   if (fault !== undefined) return `illegal ${alphabet.name} data at input byte ${fault}`;
-  if (alphabet === base64) return textOfBytes(Buffer.from(text, "base64"));
-  const numbers = Buffer.from(text.replaceAll("=", "")).map((code) =>
-    base32.letters.indexOf(String.fromCharCode(code)),
-  );
-  return textOfBytes(regroup(numbers, 5, 8).subarray(0, Math.floor((numbers.length * 5) / 8)));
-}
-
-function adler32(text: string): string {
-  let [low, high] = [1, 0];
-  for (const byte of bytesOfText(text)) {
-    low = (low + byte) % 65_521;
-    high = (high + low) % 65_521;
-  }
-  return String(high * 65_536 + low);
+  return textOfBytes(alphabet.decode(text));
 }
 
 /** Go rounds a long number to a float. Only a drop-in does the same. */
@@ -132,10 +112,10 @@ export const encodingFunctions: Functions = {
   toYaml: serialiser(toYamlText, true),
   b64enc: ofText((text) => bytesOfText(text).toString("base64")),
   b64dec: ofText((text) => decode(text, base64)),
-  b32enc: ofText(encodeBase32),
+  b32enc: ofText((text) => rfc4648.encode(bytesOfText(text))),
   b32dec: ofText((text) => decode(text, base32)),
   sha1sum: hash("sha1"),
   sha256sum: hash("sha256"),
   sha512sum: hash("sha512"),
-  adler32sum: ofText(adler32),
+  adler32sum: ofText((text) => String(adler32.buf(bytesOfText(text)) >>> 0)),
 };

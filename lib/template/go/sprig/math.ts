@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
+import Big from "big.js";
 import { limits } from "../../limits.ts";
 import type { Run } from "../../run.ts";
+import { formatValue } from "../format.ts";
 import { type Functions, type GoFunction, sliceOf, type Value } from "../values.ts";
 import { toFloat64, toInt64 } from "./conversion.ts";
-import { add, type Decimal, decimalOf, divide, floatOf, multiply, subtract } from "./decimal.ts";
 
 const variadic = { parameters: ["any"], rest: "any" } as const;
 const unary = { parameters: ["any"] } as const;
@@ -14,12 +15,27 @@ function integers(combine: (left: bigint, right: bigint) => bigint, ...first: Va
     [...first, ...values].map(toInt64).reduce((left, right) => BigInt.asIntN(64, combine(left, right)));
 }
 
-function decimals(
-  combine: (left: Decimal, right: Decimal) => Decimal,
-  ...first: Value[]
-): GoFunction["call"] {
-  return (_run, ...values: Value[]) =>
-    floatOf([...first, ...values].map(toFloat64).map(decimalOf).reduce(combine));
+/** Sprig's float arithmetic is decimal, so 0.1 and 0.2 add up to 0.3. Its quotients have 16 places. */
+const Decimal = Big();
+Decimal.DP = 16;
+
+function decimalOf(value: number): Big {
+  if (!Number.isFinite(value)) throw new Error(`cannot make a decimal from ${formatValue(value)}`);
+  return new Decimal(value);
+}
+
+function decimals(operation: "plus" | "minus" | "times" | "div", ...first: Value[]): GoFunction["call"] {
+  return (_run, ...values: Value[]) => {
+    const result = [...first, ...values]
+      .map(toFloat64)
+      .map(decimalOf)
+      .reduce((left, right) => {
+        if (operation === "div" && right.eq(0)) throw new Error("decimal division by 0");
+        return left[operation](right);
+      });
+    // Go's decimals have no negative zero.
+    return result.eq(0) ? 0 : result.toNumber();
+  };
 }
 
 function floats(compute: (...values: number[]) => number): GoFunction["call"] {
@@ -74,11 +90,11 @@ export const mathFunctions: Functions = {
   max,
   biggest: max,
   min: { ...variadic, call: integers((left, right) => (right - left < 0n ? right : left)) },
-  addf: { parameters: [], rest: "any", call: decimals(add, 0) },
-  add1f: { ...unary, call: decimals(add, 1) },
-  subf: { ...variadic, call: decimals(subtract) },
-  mulf: { ...variadic, call: decimals(multiply) },
-  divf: { ...variadic, call: decimals(divide) },
+  addf: { parameters: [], rest: "any", call: decimals("plus", 0) },
+  add1f: { ...unary, call: decimals("plus", 1) },
+  subf: { ...variadic, call: decimals("minus") },
+  mulf: { ...variadic, call: decimals("times") },
+  divf: { ...variadic, call: decimals("div") },
   maxf: { ...variadic, call: floats(Math.max) },
   minf: { ...variadic, call: floats(Math.min) },
   ceil: { ...unary, call: floats(Math.ceil) },
