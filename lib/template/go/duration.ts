@@ -1,14 +1,9 @@
-import { quote } from "./format-scalar.ts";
 import { type GoFunction, type Parameter, Struct, type Value } from "./values.ts";
 
 export const second = 1_000_000_000n;
 export const minute = 60n * second;
 export const hour = 60n * minute;
 const largest = 2n ** 63n - 1n;
-
-const units = new Map(
-  Object.entries({ ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: 1_000_000n, s: second, m: minute, h: hour }),
-);
 
 export function method(call: (...args: never[]) => Value, ...parameters: Parameter[]): GoFunction {
   return { parameters, call: (_run, ...args) => call(...args) };
@@ -117,23 +112,4 @@ export class GoDuration extends NamedInteger {
         return super.method(name);
     }
   }
-}
-
-/** `time.ParseDuration`, in nanoseconds. */
-export function parseDuration(text: string): bigint {
-  const invalid = () => new Error(`time: invalid duration ${quote(text)}; write one such as "1h30m"`);
-  const body = text.replace(/^[-+]/, "");
-  if (body === "0") return 0n;
-  if (body === "") throw invalid();
-  let total = 0n;
-  for (const [all, whole = "", fraction = "", name = ""] of body.matchAll(/(\d*)(?:\.(\d*))?([^\d.]*)/g)) {
-    if (all === "") break;
-    const unit = units.get(name);
-    if (!unit || whole + fraction === "") throw invalid();
-    const digits = fraction.slice(0, 18);
-    total += BigInt(whole) * unit + BigInt(Math.trunc(Number(digits) * (Number(unit) / 10 ** digits.length)));
-  }
-  if (text[0] === "-") total = -total;
-  if (BigInt.asIntN(64, total) !== total) throw invalid();
-  return total;
 }

@@ -1,5 +1,7 @@
+import { parseGoDuration } from "../../../config/schema/duration.ts";
 import type { Run } from "../../run.ts";
-import { GoDuration, hour, minute, parseDuration, saturated, second } from "../duration.ts";
+import { GoDuration, hour, minute, saturated, second } from "../duration.ts";
+import { quote } from "../format-scalar.ts";
 import { GoTime } from "../time.ts";
 import { parseTime } from "../time-parse.ts";
 import { floorDivide, isZone } from "../time-zone.ts";
@@ -44,7 +46,7 @@ function duration(value: Value): string {
 
 function durationRound(run: Run, value: Value): string {
   let amount = 0n;
-  if (typeof value === "string") amount = orElse(() => parseDuration(value), 0n);
+  if (typeof value === "string") amount = parseGoDuration(value) ?? 0n;
   else if (typeof value === "bigint") amount = value;
   else if (isTime(value)) amount = saturated(since(run, value)).nanoseconds;
   const size = amount < 0n ? -amount : amount;
@@ -56,12 +58,16 @@ const dateInZone: GoFunction = { parameters: ["string", "any", "string"], call: 
 
 const dateModify: GoFunction = {
   parameters: ["string", "time"],
-  call: (_run, change: string, time: GoTime) => time.add(orElse(() => parseDuration(change), 0n)),
+  call: (_run, change: string, time: GoTime) => time.add(parseGoDuration(change) ?? 0n),
 };
 
 const mustDateModify: GoFunction = {
   parameters: ["string", "time"],
-  call: (_run, change: string, time: GoTime) => time.add(parseDuration(change)),
+  call: (_run, change: string, time: GoTime) => {
+    const amount = parseGoDuration(change);
+    if (amount !== undefined) return time.add(amount);
+    throw new Error(`time: invalid duration ${quote(change)}; write one such as "1h30m"`);
+  },
 };
 
 export const dateFunctions: Functions = {
