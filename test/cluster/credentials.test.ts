@@ -26,7 +26,7 @@ afterEach(() => {
 });
 
 /** Both the EKS API and a cluster with one node. */
-async function standIn(describeStatus = 200) {
+async function fakeEks(describeStatus = 200) {
   const seen = { described: [], tokens: [], url: "" };
   const server = createServer(({ url, headers }, response) => {
     response.setHeader("content-type", "application/json");
@@ -124,7 +124,7 @@ test.each([
 });
 
 test("a warm process takes up a renewed token, and keeps a valid one while none can be read", async () => {
-  const seen = await standIn();
+  const seen = await fakeEks();
   vi.useFakeTimers({ toFake: ["Date"], now: 0 });
   const [first, second] = [jwt({ exp: 86_400 }), jwt({ exp: 172_800 })];
   const { clusters, read } = open({ server: seen.url, token: { env: "TOKEN" } });
@@ -174,7 +174,7 @@ test("an EKS token is a GetCallerIdentity URL whose signature covers the cluster
 });
 
 test("passes find an EKS cluster, and sign in again before 14 minutes", async () => {
-  const seen = await standIn();
+  const seen = await fakeEks();
   vi.useFakeTimers({ toFake: ["Date"] });
   const folder = tempProject({ "ips.hbs": "{{#each pool.allIPs}}{{this}}{{/each}}" });
   const config = {
@@ -196,7 +196,7 @@ test("passes find an EKS cluster, and sign in again before 14 minutes", async ()
 });
 
 test("with server and ca, EKS is not asked", async () => {
-  const seen = await standIn(403);
+  const seen = await fakeEks(403);
   vi.stubEnv("CA", pem("AAAA"));
   expect(await open({ eks, server: seen.url, ca: { env: "CA" } }).read()).toMatchObject({ state: "read" });
   expect(seen.described).toEqual([]);
@@ -205,10 +205,21 @@ test("with server and ca, EKS is not asked", async () => {
 test.each([
   [403, "allow eks:DescribeCluster"],
   [404, "it does not exist"],
+  [502, "EKS answered 502"],
 ])("DescribeCluster's %i leaves the cluster unread", async (status, remedy) => {
-  await standIn(status);
+  await fakeEks(status);
   expect(await open({ eks }).read()).toMatchObject({
     state: "unread",
     message: expect.stringContaining(remedy),
   });
+});
+
+test("a refusal that is not JSON is explained too, and never quoted", async () => {
+  const server = createServer((_, response) => response.writeHead(403).end("<p>session-token</p>"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  vi.stubEnv("AWS_ENDPOINT_URL_EKS", `http://127.0.0.1:${server.address().port}`);
+  const { message } = await open({ eks }).read();
+  expect(message).toContain("allow eks:DescribeCluster");
+  expect(message).not.toContain("session-token");
 });

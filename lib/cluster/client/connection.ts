@@ -29,9 +29,12 @@ async function connectToEks(
   eks: EksCluster,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const { describeCluster, eksToken } = await import("../../aws/eks.ts");
+  const { eksToken } = await import("../../aws/eks.ts");
   const ca = config.ca && (await resolveReference(config.ca, signal));
-  const found = config.server && ca ? { server: config.server, ca } : await describeCluster(eks, signal);
+  const found =
+    config.server && ca
+      ? { server: config.server, ca }
+      : await (await import("../../aws/eks-describe.ts")).describeCluster(eks, signal);
   const { token, expiresAt } = await eksToken(eks);
   return {
     ...connectionTo(serverUrl(config.server ?? found.server), ca ?? found.ca, token),
