@@ -3,6 +3,7 @@ import { rename, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { compareText, groupBy } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
+import { folderClaim, takeLock } from "../util/lock.ts";
 import { ignoreMissing, syncFolder } from "../util/replace-file.ts";
 import { checkInPlace, checkStaged } from "./checks.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
@@ -25,7 +26,6 @@ import {
   readLive,
   writeWhole,
 } from "./live-file.ts";
-import { lockFolder } from "./lock.ts";
 import type { InstallFile, InstallOptions, InstallResult } from "./types.ts";
 
 type Note = (file: InstallFile, outcome: Partial<InstallResult>) => void;
@@ -51,7 +51,7 @@ export async function installGroup(group: Destination[], options: GroupOptions, 
   try {
     // One order for all installers, so that none waits for another that waits for it.
     for (const destination of group.toSorted((a, b) => compareText(a.target, b.target))) {
-      locked.push({ ...destination, lock: await lockFolder(destination.workFolder, options.signal) });
+      locked.push(await withLock(destination, options.signal));
     }
     const unfinished = await recover(locked);
     const rejection = await confirm(unfinished, locked, commands);
@@ -68,6 +68,14 @@ export async function installGroup(group: Destination[], options: GroupOptions, 
     if (!options.deferReload) await reloadOwed(locked, commands, note);
   } finally {
     await Promise.all(locked.map(({ lock }) => lock.release()));
+  }
+}
+
+async function withLock(destination: Destination, signal?: AbortSignal): Promise<Locked> {
+  try {
+    return { ...destination, lock: await takeLock(destination.workFolder, await folderClaim(), signal) };
+  } catch (error) {
+    throw error === signal?.reason ? new Error("stopped before it could be installed") : error;
   }
 }
 

@@ -1,9 +1,9 @@
 import { readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
+import type { Lock } from "../util/lock.ts";
 import { ignoreMissing, privateMode, syncFolder } from "../util/replace-file.ts";
 import { type Destination, fingerprintOf, type LiveFile, writeWhole } from "./live-file.ts";
-import type { Lock } from "./lock.ts";
 
 const format = 1;
 

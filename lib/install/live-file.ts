@@ -2,7 +2,7 @@ import { open, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { sha256 } from "../util/digest.ts";
 import { sizeFault, sizeLimits } from "../util/limits.ts";
-import { followLinks, ignoreMissing, lockFolderOf, privateMode } from "../util/replace-file.ts";
+import { followLinks, ignoreMissing, keepOwner, lockFolderOf, privateMode } from "../util/replace-file.ts";
 import { type Owner, resolveOwner } from "./owner.ts";
 import type { InstallFile } from "./types.ts";
 
@@ -77,8 +77,7 @@ export async function writeWhole(
   const mode = access.mode ?? live?.mode;
   const file = await open(path, "wx", mode === undefined ? 0o666 : 0o600);
   try {
-    // Only root may give a file away, but any member may keep its group.
-    if (live) await file.chown(process.getuid?.() === 0 ? live.uid : -1, live.gid).catch(() => {});
+    if (live) await keepOwner(file, live);
     if (access.uid !== undefined || access.gid !== undefined) {
       await file.chown(access.uid ?? -1, access.gid ?? -1).catch((cause: unknown) => {
         throw new Error("this user may not set that owner; run as root, or leave owner out", { cause });

@@ -1,22 +1,9 @@
-import { randomUUID } from "node:crypto";
-import {
-  type FileHandle,
-  mkdir,
-  open,
-  readdir,
-  readlink,
-  realpath,
-  rename,
-  rm,
-  rmdir,
-  stat,
-} from "node:fs/promises";
+import { type FileHandle, open, readlink, realpath, rename, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "./digest.ts";
 import { codeOf, LostRace } from "./errors.ts";
+import { fileClaim, takeLock } from "./lock.ts";
 
-const abandonedAfterMs = 5000;
 const ownerOnly = 0o600;
 
 export interface Replacement {
@@ -52,10 +39,7 @@ export function lockFolderOf(path: string): string {
   return join(dirname(path), `.kubecast-${sha256(basename(path)).slice(0, 16)}`);
 }
 
-/**
- * Replaces a file atomically and durably. The lock is the staged file itself, held by whoever is alone in the
- * lock folder. Breaking an abandoned lock deletes that file, so a writer that had only stalled cannot commit.
- */
+/** Replaces a file atomically and durably. */
 export async function replaceFile(
   location: string,
   replacement: Replacement,
@@ -63,57 +47,34 @@ export async function replaceFile(
 ): Promise<void> {
   // A link stays a link.
   const path = await followLinks(location);
-  const staged = join(lockFolderOf(path), randomUUID());
+  const { body, secret, whileLocked } = replacement;
+  const lock = await takeLock(lockFolderOf(path), fileClaim(secret ? ownerOnly : 0o666), signal);
+  const lostLock = (error: unknown): never => {
+    throw codeOf(error) === "ENOENT" ? new LostRace(`another writer took over ${path}`) : error;
+  };
   let file: FileHandle | undefined;
   try {
-    file = await lock(staged, replacement.secret ? ownerOnly : 0o666, signal);
-    await replacement.whileLocked?.();
-    await keepAccess(file, path, replacement.secret);
-    await file.writeFile(replacement.body);
+    // Opening must not create it: a claim that was removed has to stay gone.
+    file = await open(lock.scratch, "r+").catch(lostLock);
+    await whileLocked?.();
+    const old = await stat(path).catch(ignoreMissing);
+    if (old) {
+      await keepOwner(file, old);
+      await file.chmod(secret ? privateMode(old.mode) : old.mode & 0o777);
+    }
+    await file.writeFile(body);
     await file.sync();
-    await rename(staged, path).catch((error: unknown) => {
-      throw codeOf(error) === "ENOENT" ? new LostRace(`another writer took over ${path}`) : error;
-    });
+    await rename(lock.scratch, path).catch(lostLock);
     await syncFolder(dirname(path));
   } finally {
     await file?.close();
-    await rm(staged, { force: true });
-    // It stays while another writer waits in it.
-    await rmdir(dirname(staged)).catch(() => {});
+    await lock.release();
   }
 }
 
-async function lock(staged: string, mode: number, signal: AbortSignal): Promise<FileHandle> {
-  const folder = dirname(staged);
-  for (;;) {
-    signal.throwIfAborted();
-    await mkdir(dirname(folder), { recursive: true });
-    await mkdir(folder).catch((error: unknown) => {
-      if (codeOf(error) !== "EEXIST") throw error;
-    });
-    // A writer that has just finished may remove the folder at any moment.
-    const file = await open(staged, "wx", mode).catch(ignoreMissing);
-    if (!file) continue;
-    const rivals = (await readdir(folder)).filter((name) => name !== basename(staged));
-    if (rivals.length === 0) return file;
-    await file.close();
-    await rm(staged, { force: true });
-    await Promise.all(rivals.map((name) => removeIfAbandoned(join(folder, name))));
-    await sleep(5 + Math.random() * 45);
-  }
-}
-
-async function removeIfAbandoned(staged: string): Promise<void> {
-  const stats = await stat(staged).catch(ignoreMissing);
-  if (stats && Math.abs(Date.now() - stats.mtimeMs) > abandonedAfterMs) await rm(staged, { force: true });
-}
-
-async function keepAccess(file: FileHandle, path: string, secret: boolean): Promise<void> {
-  const old = await stat(path).catch(ignoreMissing);
-  if (!old) return;
-  // Only root may give a file away, but any member may keep its group.
-  await file.chown(process.getuid?.() === 0 ? old.uid : -1, old.gid).catch(() => {});
-  await file.chmod(secret ? privateMode(old.mode) : old.mode & 0o777);
+/** Only root may give a file away, but any member may keep its group. */
+export async function keepOwner(file: FileHandle, { uid, gid }: { uid: number; gid: number }): Promise<void> {
+  await file.chown(process.getuid?.() === 0 ? uid : -1, gid).catch(() => {});
 }
 
 export async function syncFolder(path: string): Promise<void> {
