@@ -3,23 +3,29 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import type { Lock } from "../util/lock.ts";
 import { ignoreMissing, privateMode, syncFolder } from "../util/replace-file.ts";
+import { storedFormat } from "../util/stored-format.ts";
 import { type Destination, fingerprintOf, type LiveFile, writeWhole } from "./live-file.ts";
 
-const format = 1;
-
-const swap = z.object({
+export interface Swap {
   /** The same for all the files that were swapped for one reload, and how many they are. */
+  batch: string;
+  files: number;
+  fingerprint: string;
+  hadPrevious: boolean;
+}
+
+/** That there is one means that the reload is owed. It names no command: those come only from the caller. */
+interface Journal {
+  swap?: Swap;
+}
+
+const storedSwap = z.object({
   batch: z.string(),
   files: z.number(),
   fingerprint: z.string(),
   hadPrevious: z.boolean(),
 });
-const journal = z.object({ format: z.number(), swap: swap.optional().catch(undefined) });
-
-export type Swap = z.output<typeof swap>;
-
-/** That there is one means that the reload is owed. It names no command: those come only from the caller. */
-export type Journal = z.output<typeof journal>;
+const stored = storedFormat("format", 1, z.object({ swap: storedSwap.optional() }));
 
 export interface Locked extends Destination {
   lock: Lock;
@@ -32,23 +38,14 @@ export async function readJournal(destination: Destination): Promise<Journal | u
   const path = journalPath(destination);
   const text = await readFile(path, "utf8").catch(ignoreMissing);
   if (text === undefined) return undefined;
-  let found: Journal;
-  try {
-    found = journal.parse(JSON.parse(text));
-  } catch {
-    // A damaged one still says that a reload is owed.
-    return { format };
-  }
-  if (found.format > format) {
-    throw new Error(`${path} was written by a newer kubecast (format ${found.format}); upgrade this one`);
-  }
-  return found;
+  // A damaged one still says that a reload is owed.
+  return { swap: stored.parse(text, path)?.swap };
 }
 
 async function writeJournal(locked: Locked, swap?: Swap): Promise<void> {
   const staged = join(locked.lock.scratch, "journal");
   // The fingerprint may be that of a Secret.
-  await writeWhole(staged, `${JSON.stringify({ format, swap })}\n`, undefined, { mode: privateMode() });
+  await writeWhole(staged, stored.format({ swap }), undefined, { mode: privateMode() });
   await rename(staged, journalPath(locked));
   await syncFolder(locked.workFolder);
 }

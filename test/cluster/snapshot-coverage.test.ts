@@ -51,5 +51,14 @@ test("in another tool's, only Secrets are unread for being absent", async () => 
 
 test("a later format is refused", async () => {
   const { message } = await answer({ resource: "nodes" }, { kubecast: { ...kubecast, version: 2 } });
-  expect(message).toContain("from a newer kubecast");
+  expect(message).toContain("written by a newer kubecast (format 2)");
 });
+
+test.each([[{ ...kubecast, covers: "all" }], [null], ["yes"]])(
+  "a damaged one is refused: %j",
+  async (stated) => {
+    expect((await answer({ resource: "nodes" }, { kubecast: stated })).message).toContain(
+      "kubecast is damaged",
+    );
+  },
+);

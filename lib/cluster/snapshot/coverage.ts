@@ -1,8 +1,10 @@
 // What a snapshot says that it covers. Whatever else is asked of it is unread, where a server's answer is unknown.
 import * as z from "zod";
 import { groupBy } from "../../util/collections.ts";
+import { checkFormat } from "../../util/stored-format.ts";
 import { splitTerms } from "../field-selector.ts";
 import { labelRequirements } from "../label-selector.ts";
+import { valueAt } from "../objects.ts";
 import { qualifiedName } from "../resources.ts";
 import type { Query, Resource } from "../types.ts";
 
@@ -16,15 +18,22 @@ const list = z.object({
   fieldSelector: z.string().optional(),
 });
 
-export const coverageSchema = z.object({
+const coverageSchema = z.object({
   version: z.literal(1),
   covers: z.array(list),
   notInstalled: z.array(z.string()),
   envValues: z.boolean(),
 });
 
+/** As stored. Queries become its lists only through `listOf`, so a change to `Query` changes no snapshot. */
 export type Coverage = z.output<typeof coverageSchema>;
 type List = z.output<typeof list>;
+
+/** Undefined for what is damaged. Throws `NewerFormat`. */
+export function parseCoverage(stated: unknown, where: string): Coverage | undefined {
+  checkFormat(valueAt(stated, "version"), 1, where);
+  return coverageSchema.safeParse(stated).data;
+}
 
 export function listOf({ namespace, labelSelector, fieldSelector }: Query, resource: Resource): List {
   return {

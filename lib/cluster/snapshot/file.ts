@@ -7,7 +7,7 @@ import { parseJson } from "../client/http.ts";
 import { isRecord, valueAt } from "../objects.ts";
 import { parseApiVersion } from "../resources.ts";
 import type { KubeObject } from "../types.ts";
-import { type Coverage, coverageField, coverageSchema } from "./coverage.ts";
+import { type Coverage, coverageField, parseCoverage } from "./coverage.ts";
 import { markLeftOut } from "./secrets.ts";
 
 const remedy = "save it again with `kubecast snapshot` or `kubectl get -o json`";
@@ -46,9 +46,11 @@ export function parseSnapshot(text: string, location: string): Snapshot {
 
 function coverageOf(document: unknown, place: string): Coverage | undefined {
   const stated = valueAt(document, "kind") === "List" ? valueAt(document, coverageField) : undefined;
-  const { data } = coverageSchema.safeParse(stated);
-  if (data || stated === undefined) return data;
-  throw new Error(`${place}: its field ${coverageField} is damaged or from a newer kubecast; ${remedy}`);
+  if (stated === undefined) return undefined;
+  const where = `${place}: its field ${coverageField}`;
+  const coverage = parseCoverage(stated, where);
+  if (!coverage) throw new Error(`${where} is damaged; ${remedy}`);
+  return coverage;
 }
 
 function documentsOf(text: string, location: string): unknown[] {
