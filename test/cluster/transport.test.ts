@@ -3,13 +3,19 @@ import { once } from "node:events";
 import { Agent, createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { inClusterConfig } from "../../lib/cluster/client/connection.ts";
 import { refuseClearTextCredentials } from "../../lib/cluster/client/http.ts";
 import { liveSource } from "../../lib/cluster/client/live.ts";
 import { Transport, type TransportOptions } from "../../lib/cluster/client/transport.ts";
 import { createReader } from "../../lib/cluster/reader.ts";
 import type { Query } from "../../lib/cluster/types.ts";
+
+const waits = vi.hoisted((): number[] => []);
+vi.mock("node:timers/promises", async (original) => ({
+  ...(await original()),
+  setTimeout: async (ms: number) => void waits.push(ms),
+}));
 
 const reply =
   (status: number, body: unknown = "", headers = {}): RequestListener =>
@@ -29,7 +35,8 @@ const routes =
     (table[request.url?.split("?")[0] ?? ""] ?? reply(404))(request, response);
 
 async function serve(listener: RequestListener, options: Partial<TransportOptions> = {}) {
-  const seen = { urls: [] as string[], tokens: [] as string[], waits: [] as number[] };
+  const seen = { urls: [] as string[], tokens: [] as string[] };
+  waits.length = 0;
   const server = createServer((request, response) => {
     seen.urls.push(request.url ?? "");
     seen.tokens.push(request.headers.authorization ?? "");
@@ -44,9 +51,7 @@ async function serve(listener: RequestListener, options: Partial<TransportOption
     headers: { authorization: `Bearer secret-${++connects}` },
     caSetting: "ca",
   });
-  const source = liveSource(
-    new Transport(connect, { wait: async (ms) => void seen.waits.push(ms), ...options }),
-  );
+  const source = liveSource(new Transport(connect, options));
   const reader = (signal = new AbortController().signal) => createReader(new Map([["c", source]]), signal);
   const read = async (query: Partial<Query> = {}, pass = reader()) => {
     const answer = await pass.read({ cluster: "c", resource: "nodes", ...query });
@@ -70,9 +75,7 @@ test.each<[string, RequestListener]>([
 });
 
 test("a plain-text 429 is retried after Retry-After", async () => {
-  const { read, waits } = await serve(
-    inTurn(reply(429, "Too many requests", { "retry-after": "3" }), page("a")),
-  );
+  const { read } = await serve(inTurn(reply(429, "Too many requests", { "retry-after": "3" }), page("a")));
   expect([await read(), waits]).toEqual([["a"], [3000]]);
 });
 

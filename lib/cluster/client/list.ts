@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { checkMemory } from "../../util/memory.ts";
+import { type RetryPolicy, retry } from "../../util/retry.ts";
 import { compareObjects, withoutManagedFields } from "../objects.ts";
 import { decodePoolNode, toPoolNode, wantsPoolView } from "../pool/view.ts";
 import { apiVersionOf, qualifiedName, resourcePath } from "../resources.ts";
@@ -33,19 +34,18 @@ export async function list(
   query: Query,
   signal: AbortSignal,
 ): Promise<List> {
-  for (let restarts = 0; ; restarts++) {
-    try {
-      return await readPages(transport, resource, query, signal);
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      // A 410 offers a token to carry on with, but that would join two different moments.
-      if (error.status === 410 && restarts < maxRestarts) continue;
-      const items = error.status === 403 && (await getByName(transport, resource, query, signal));
-      if (items) return { items: items.map((item) => asAnswered(item, resource, false)), version: undefined };
-      const what = `${qualifiedName(resource)} ${describeScope(resource, query)}`;
-      const remedy = error.status === 403 ? `; grant the verb "list" on ${what}` : "";
-      throw new ApiError(error.status, `cannot list ${what}: ${error.message}${remedy}`);
-    }
+  // A 410 offers a token to carry on with, but that would join two different moments.
+  const whenExpired: RetryPolicy = (error, attempt) =>
+    error instanceof ApiError && error.status === 410 && attempt <= maxRestarts ? 0 : undefined;
+  try {
+    return await retry(() => readPages(transport, resource, query, signal), whenExpired);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const items = error.status === 403 && (await getByName(transport, resource, query, signal));
+    if (items) return { items: items.map((item) => asAnswered(item, resource, false)), version: undefined };
+    const what = `${qualifiedName(resource)} ${describeScope(resource, query)}`;
+    const remedy = error.status === 403 ? `; grant the verb "list" on ${what}` : "";
+    throw new ApiError(error.status, `cannot list ${what}: ${error.message}${remedy}`);
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { messageOf } from "../../util/errors.ts";
+import { codeOf, messageOf } from "../../util/errors.ts";
 import { redact } from "../../util/redact.ts";
+import { backoffMs, type RetryPolicy, retry, withJitter } from "../../util/retry.ts";
 import { tokenClaims } from "../token/claims.ts";
 import {
   type Connection,
@@ -20,16 +20,19 @@ import { Warm } from "./warm.ts";
 export class ApiError extends Error {
   override name = "ApiError";
   readonly status: number;
+  readonly retryAfterMs: number;
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, retryAfterMs = 0) {
     super(message);
     this.status = status;
+    this.retryAfterMs = retryAfterMs;
   }
 }
 
 /** No whole answer came. */
 export class ConnectionError extends Error {
   override name = "ConnectionError";
+  transient = false;
 }
 
 const defaults = {
@@ -37,7 +40,6 @@ const defaults = {
   requestMs: 20_000,
   responseBytes: 256 * 2 ** 20,
   concurrency: 8,
-  wait: (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }),
 };
 export type TransportOptions = Limits & typeof defaults;
 
@@ -47,8 +49,8 @@ const maxDetailLength = 500;
 const maxTotalWaitMs = 32_000;
 /** A stored token that expires is read again after a quarter of the time that it has left, within these bounds. */
 const rereadMs = { min: 10_000, max: 15 * 60_000 };
-const passingStatuses = new Set([429, 500, 502, 503, 504]);
-const passingCodes = new Set(["ECONNRESET", "EPIPE", "EAI_AGAIN"]);
+const transientStatuses = new Set([429, 500, 502, 503, 504]);
+const transientCodes = new Set(["ECONNRESET", "EPIPE", "EAI_AGAIN"]);
 const untrustedCodes = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)|CERT_(SIGNATURE_FAILURE|UNTRUSTED)/;
 
 /** Authenticated requests to one cluster, with deadlines, retries and a bound on how many are open. */
@@ -77,27 +79,18 @@ export class Transport {
 
   /** Resolves only with a whole, successful response. */
   async request(request: Request, signal: AbortSignal, retries = defaultRetries): Promise<Response> {
-    let reauthenticated = false;
-    let waitedMs = 0;
-    for (let attempt = 0; ; ) {
+    let used: Connection | undefined;
+    const attempt = async (): Promise<Response> => {
       const connection = await this.#connect(signal);
-      const outcome = await this.#limit(() => this.#exchange(connection, request, signal));
-      if ("response" in outcome) return outcome.response;
-      const { error, passing, retryAfterMs } = outcome;
-      if (error instanceof ApiError && error.status === 401) {
-        this.#connection.forget(connection);
-        if (reauthenticated) throw error;
-        reauthenticated = true;
-        continue;
-      }
-      const waitMs = retryAfterMs || 100 * 2 ** attempt * (1 + Math.random());
-      waitedMs += waitMs;
-      if (!passing || ++attempt > retries || waitedMs > maxTotalWaitMs) {
-        // The CA or the address may have been replaced since they were read.
-        if (!(error instanceof ApiError)) this.#connection.forget(connection);
-        throw error;
-      }
-      await this.#options.wait(waitMs, signal);
+      used = connection;
+      return this.#limit(() => this.#exchange(connection, request, signal));
+    };
+    try {
+      return await retry(attempt, retryPolicy(retries), signal);
+    } catch (error) {
+      // The CA or the address may have been replaced since they were read.
+      if (error instanceof ConnectionError) this.#connection.forget(used);
+      throw error;
     }
   }
 
@@ -109,9 +102,8 @@ export class Transport {
       throw connectionError(error, connection);
     });
     if (response.status === 200) return response.body;
-    if (response.status === 401) this.#connection.forget(connection);
     const body = await readBody(response.body, limits.responseBytes);
-    throw new ApiError(response.status, describeRefusal({ ...response, body }, connection));
+    throw this.#refusal({ ...response, body }, connection);
   }
 
   close(): void {
@@ -147,37 +139,52 @@ export class Transport {
     return connection;
   }
 
-  async #exchange(
-    connection: Connection,
-    request: Request,
-    signal: AbortSignal,
-  ): Promise<{ response: Response } | { error: Error; passing: boolean; retryAfterMs?: number }> {
+  async #exchange(connection: Connection, request: Request, signal: AbortSignal): Promise<Response> {
     try {
       signal.throwIfAborted();
       const { status, headers, body } = await send(connection, request, this.#options, signal);
       const response = { status, headers, body: await readBody(body, this.#options.responseBytes) };
-      if (status >= 200 && status < 300) return { response };
-      return {
-        error: new ApiError(status, describeRefusal(response, connection)),
-        passing: passingStatuses.has(status),
-        retryAfterMs: Math.max(0, Number(headers["retry-after"]) * 1000),
-      };
+      if (status >= 200 && status < 300) return response;
+      throw this.#refusal(response, connection);
     } catch (error) {
-      const code = String((error as NodeJS.ErrnoException).code);
-      return { error: connectionError(error, connection), passing: passingCodes.has(code) };
+      throw error instanceof ApiError ? error : connectionError(error, connection);
     }
+  }
+
+  #refusal(response: Response, connection: Connection): ApiError {
+    if (response.status === 401) this.#connection.forget(connection);
+    const retryAfterMs = Math.max(0, Number(response.headers["retry-after"]) * 1000);
+    return new ApiError(response.status, describeRefusal(response, connection), retryAfterMs);
   }
 }
 
+/** One more attempt with fresh credentials, and `retries` more after transient failures. */
+function retryPolicy(retries: number): RetryPolicy {
+  let [signIns, failures, waitedMs] = [0, 0, 0];
+  return (error) => {
+    const refusal = error instanceof ApiError ? error : undefined;
+    if (refusal?.status === 401) return signIns++ === 0 ? 0 : undefined;
+    const transient = refusal
+      ? transientStatuses.has(refusal.status)
+      : error instanceof ConnectionError && error.transient;
+    if (!transient || ++failures > retries) return undefined;
+    const waitMs = refusal?.retryAfterMs || withJitter(backoffMs(failures, 200));
+    waitedMs += waitMs;
+    return waitedMs > maxTotalWaitMs ? undefined : waitMs;
+  };
+}
+
 export function isUntrusted(error: unknown): boolean {
-  return untrustedCodes.test(String((error as NodeJS.ErrnoException).code));
+  return untrustedCodes.test(String(codeOf(error)));
 }
 
 function connectionError(error: unknown, connection: Connection): ConnectionError {
   const remedy = isUntrusted(error)
     ? `; the server's certificate is not trusted: give its CA certificate in ${connection.caSetting}`
     : "";
-  return new ConnectionError(`${connection.server.origin}: ${messageOf(error)}${remedy}`);
+  const failure = new ConnectionError(`${connection.server.origin}: ${messageOf(error)}${remedy}`);
+  failure.transient = transientCodes.has(String(codeOf(error)));
+  return failure;
 }
 
 function describeRefusal({ status, body }: Response, connection: Connection): string {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../util/errors.ts";
+import { backoffMs, withJitter } from "../../util/retry.ts";
 import { ApiError, ConnectionError, type Transport } from "../client/transport.ts";
 import { qualifiedName } from "../resources.ts";
 import type { Answer, KubeObject, Listed, Query, Resource } from "../types.ts";
@@ -24,8 +25,8 @@ const watchAttempts = 4;
 /** When a refused watch is tried again, in case the verb has been granted. */
 const refusalMs = 60_000;
 
-const backoffMs = (failures: number, longestMs = longestBackoffMs): number =>
-  Math.min(longestMs, 100 * 2 ** failures) * (1 - Math.random() / 2);
+const waitAfter = (failures: number, longestMs = longestBackoffMs): number =>
+  withJitter(backoffMs(failures, 200, longestMs));
 
 /** Keeps the answer to one query current: by a watch where it can, and otherwise by polling. */
 export class FollowedQuery {
@@ -129,10 +130,10 @@ export class FollowedQuery {
       signal.throwIfAborted();
       if (!this.#watchable() && !(await this.#list(signal))) {
         listFailures++;
-        // A wider list may be refused for good, and narrow ones stand in for it.
+        // A wider list may be refused for good, and narrow ones then do its job.
         const dispensable = this.#query.maxBytes && !this.#cluster.outage;
         await pause(
-          dispensable ? backoffMs(listFailures, refusalMs) : Math.min(pollMs, backoffMs(listFailures)),
+          dispensable ? waitAfter(listFailures, refusalMs) : Math.min(pollMs, waitAfter(listFailures)),
         );
         continue;
       }
@@ -145,7 +146,7 @@ export class FollowedQuery {
         continue;
       }
       if (!this.#current) this.#beginGrace();
-      if (watchFailures > 1) await pause(Math.min(pollMs, backoffMs(watchFailures - 1)));
+      if (watchFailures > 1) await pause(Math.min(pollMs, waitAfter(watchFailures - 1)));
       watchFailures = (await this.#watch(cache, signal)) ? 0 : watchFailures + 1;
       if (watchFailures >= watchAttempts) cache.version = undefined;
       if (cache.version) this.#beginGrace();
