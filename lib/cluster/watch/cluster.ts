@@ -5,21 +5,18 @@ import type { Transport } from "../client/transport.ts";
 import { openSource } from "../clusters.ts";
 import { qualifiedName } from "../resources.ts";
 import { type Answer, type Listed, type Query, queryKey, type Resource, type Source } from "../types.ts";
-import type { WatchOptions } from "./clusters.ts";
-import { FollowedQuery } from "./followed-query.ts";
+import { type ClusterLink, FollowedQuery, type WatchOptions } from "./followed-query.ts";
 import type { WatchLimits } from "./stream.ts";
 
 /** Lists begun this close together share a discovery, or a reading of the snapshot. */
 const sharedMs = 100;
 
 /** The queries followed in one cluster, and what they have in common. */
-export class WatchedCluster {
+export class WatchedCluster implements ClusterLink {
   readonly options: WatchOptions;
   readonly limits: WatchLimits;
   readonly transport: Transport | undefined;
-  /** Counts the times that every earlier list was declared too old. */
   epoch = 0;
-  /** Why the whole cluster is out of reach, if it is. */
   outage: string | undefined;
   readonly #name: string;
   readonly #source: Source;
@@ -80,7 +77,6 @@ export class WatchedCluster {
     return this.#lists.read(query);
   }
 
-  /** Gives the query one of the cluster's watches, if it has none and one is left. */
   mayWatch(followed: FollowedQuery): boolean {
     if (this.#watchers.has(followed)) return true;
     if (this.#watchers.size < this.limits.watches) {

@@ -3,15 +3,10 @@ import { tokenExpiryOf } from "../clusters.ts";
 import { createReader } from "../reader.ts";
 import { type Clusters, type Query, queryKey, type Source } from "../types.ts";
 import { WatchedCluster } from "./cluster.ts";
+import type { WatchOptions } from "./followed-query.ts";
 import { type WatchLimits, watchLimits } from "./stream.ts";
 
-export interface WatchEvents {
-  /** `state`: the resource became readable, unreadable, installed or not installed. */
-  onChange(change: { cluster: string; resource: string; type: "add" | "update" | "delete" | "state" }): void;
-  onNotice(message: string): void;
-}
-
-export type WatchOptions = WatchEvents & { pollMs: number };
+export type WatchEvents = Omit<WatchOptions, "pollMs">;
 
 export interface WatchedClusters extends Clusters {
   /** Readers made from now on get only lists begun after this call. */

@@ -5,9 +5,34 @@ import { backoffMs, withJitter } from "../../util/retry.ts";
 import { ApiError, ConnectionError, type Transport } from "../client/transport.ts";
 import { qualifiedName } from "../resources.ts";
 import type { Answer, KubeObject, Listed, Query, Resource } from "../types.ts";
-import type { WatchedCluster } from "./cluster.ts";
 import { changesBetween, type ObjectChange, SortedObjects } from "./sorted-objects.ts";
-import { BrokenWatch, streamEvents } from "./stream.ts";
+import { BrokenWatch, streamEvents, type WatchLimits } from "./stream.ts";
+
+export interface WatchOptions {
+  pollMs: number;
+  /** `state`: the resource became readable, unreadable, installed or not installed. */
+  onChange(change: { cluster: string; resource: string; type: ObjectChange | "state" }): void;
+  onNotice(message: string): void;
+}
+
+/** What a query needs of its cluster, and what it tells it. */
+export interface ClusterLink {
+  readonly options: WatchOptions;
+  readonly limits: WatchLimits;
+  readonly transport: Transport | undefined;
+  /** Counts the times that every earlier list was declared too old. */
+  readonly epoch: number;
+  /** Why the whole cluster is out of reach, if it is. */
+  readonly outage: string | undefined;
+  list(query: Query): Promise<Listed>;
+  /** Gives the query one of the cluster's watches, if it has none and one is left. */
+  mayWatch(followed: FollowedQuery): boolean;
+  watchRefused(followed: FollowedQuery, resource: Resource, query: Query, status: number): void;
+  streamOpened(run: AbortSignal): void;
+  streamClosed(run: AbortSignal): void;
+  reached(): void;
+  missed(since: number, message: string): void;
+}
 
 interface Cache {
   state: "read";
@@ -31,9 +56,9 @@ const waitAfter = (failures: number, longestMs = longestBackoffMs): number =>
 /** Keeps the answer to one query current: by a watch where it can, and otherwise by polling. */
 export class FollowedQuery {
   readonly #query: Query;
-  readonly #cluster: WatchedCluster;
-  #held: Cache | Exclude<Answer, { state: "read" }> | undefined;
-  /** False while what is held is known to be behind, so that reads wait. */
+  readonly #cluster: ClusterLink;
+  #cached: Cache | Exclude<Answer, { state: "read" }> | undefined;
+  /** False while what is cached is known to be behind, so that reads wait. */
   #current = false;
   /** The cluster's epoch when the last list was begun. */
   #listEpoch = -1;
@@ -42,7 +67,7 @@ export class FollowedQuery {
   #grace: NodeJS.Timeout | undefined;
   readonly #waiting = new Set<() => void>();
 
-  constructor(query: Query, cluster: WatchedCluster) {
+  constructor(query: Query, cluster: ClusterLink) {
     this.#query = query;
     this.#cluster = cluster;
   }
@@ -50,17 +75,17 @@ export class FollowedQuery {
   /** Answers from a list that was begun in `epoch` or later. */
   async read(epoch: number, signal: AbortSignal): Promise<Answer> {
     const { outage } = this.#cluster;
-    if (outage && !this.#held) {
-      this.#held = { state: "unread", message: outage };
+    if (outage && !this.#cached) {
+      this.#cached = { state: "unread", message: outage };
       this.start();
     }
-    if (this.#listEpoch < epoch && this.#held?.state !== "unread") this.#listAgain();
+    if (this.#listEpoch < epoch && this.#cached?.state !== "unread") this.#listAgain();
     for (;;) {
-      const held = this.#held;
-      if (held?.state === "unread") return held;
-      if (held && this.#current) {
-        if (held.state !== "read") return held;
-        return { state: "read", resource: held.resource, items: held.objects.items };
+      const cached = this.#cached;
+      if (cached?.state === "unread") return cached;
+      if (cached && this.#current) {
+        if (cached.state !== "read") return cached;
+        return { state: "read", resource: cached.resource, items: cached.objects.items };
       }
       signal.throwIfAborted();
       this.#run.signal.throwIfAborted();
@@ -78,8 +103,8 @@ export class FollowedQuery {
 
   /** Answers `unread` until a list, tried again and again in the background, succeeds. */
   giveUp(message: string): void {
-    if (this.#held?.state === "unread") return;
-    this.#hold({ state: "unread", message });
+    if (this.#cached?.state === "unread") return;
+    this.#store({ state: "unread", message });
     this.start();
   }
 
@@ -112,13 +137,13 @@ export class FollowedQuery {
   }
 
   #forgetVersion(): void {
-    if (this.#held?.state === "read") this.#held.version = undefined;
+    if (this.#cached?.state === "read") this.#cached.version = undefined;
   }
 
   #watchable(): Cache | undefined {
-    const held = this.#held;
-    if (held?.state !== "read" || !held.version) return undefined;
-    return this.#refusedUntil <= performance.now() && this.#cluster.mayWatch(this) ? held : undefined;
+    const cached = this.#cached;
+    if (cached?.state !== "read" || !cached.version) return undefined;
+    return this.#refusedUntil <= performance.now() && this.#cluster.mayWatch(this) ? cached : undefined;
   }
 
   async #follow(signal: AbortSignal): Promise<void> {
@@ -159,7 +184,7 @@ export class FollowedQuery {
     try {
       const listed = await this.#cluster.list(this.#query);
       signal.throwIfAborted();
-      this.#hold(listed);
+      this.#store(listed);
       this.#cluster.reached();
       return true;
     } catch (error) {
@@ -167,7 +192,7 @@ export class FollowedQuery {
       this.#forgetVersion();
       const unreachable = error instanceof ConnectionError;
       if (unreachable && this.#grace && this.#current) return false;
-      this.#hold({ state: "unread", message: messageOf(error) });
+      this.#store({ state: "unread", message: messageOf(error) });
       if (unreachable) this.#cluster.missed(begunAt, error.message);
       else if (error instanceof ApiError) this.#cluster.reached();
       return false;
@@ -219,10 +244,10 @@ export class FollowedQuery {
     cache.version = undefined;
   }
 
-  #hold(listed: Listed): void {
-    const before = this.#held;
+  #store(listed: Listed): void {
+    const before = this.#cached;
     const resource = listed.state === "read" ? listed.resource : undefined;
-    this.#held =
+    this.#cached =
       listed.state === "read"
         ? {
             state: "read",
