@@ -1,10 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect, test, vi } from "vitest";
+import { Command } from "commander";
+import { describe, expect, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
+import * as z from "zod";
+import { generate } from "../infra/generate.mjs";
 import { commands } from "../lib/cli/commands.ts";
 import { parseConfig } from "../lib/config/load.ts";
+import { configSchema } from "../lib/config/schema/config.ts";
 import { parseSettings } from "../lib/deploy/settings.ts";
 import { loadPullConfig } from "../lib/pull/config.ts";
 import { loadTemplate } from "../lib/template/load.ts";
@@ -14,7 +18,8 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const pages = [
   "README.md",
   "CHANGELOG.md",
-  ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`),
+  "CONTRIBUTING.md",
+  ...readdirSync(join(root, "docs"), { recursive: true }).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith(".md"));
 const read = (page) => readFileSync(join(root, page), "utf8");
 const fence = /^( *)```(\w*)\n([\s\S]*?)^\1```$/gm;
@@ -119,6 +124,47 @@ test.each(pages)("the links in %s resolve", (page) => {
   expect(brokenLinks(page, proseOf(page))).toEqual([]);
 });
 
+test("the README leads to every page", () => {
+  const unlisted = pages.filter((page) => page !== "README.md" && !read("README.md").includes(`](${page})`));
+  expect(unlisted).toEqual([]);
+});
+
+test.each(["", "monitoring."])("the deployment page has every setting under custom.kubecast.%s", (prefix) => {
+  let fault = "";
+  try {
+    parseSettings(prefix ? { monitoring: { unknown: 1 } } : { unknown: 1 });
+  } catch (error) {
+    fault = String(error);
+  }
+  const settings = fault.split("the settings are ")[1].split(", ");
+  const page = read("docs/reference/deployment.md");
+  expect(settings.filter((key) => !new RegExp(`\`${prefix}${key}[\`.]`).test(page))).toEqual([]);
+});
+
+describe("what `npm run schema` writes", () => {
+  const definitions = { z, configSchema, Command, commands };
+  const withKey = (schema) => ({ ...definitions, configSchema: configSchema.extend({ extra: schema }) });
+
+  test("is current", async () => {
+    for (const [path, text] of Object.entries(await generate(definitions)))
+      expect(read(path), `${path} is stale: run npm run schema`).toBe(text);
+  });
+
+  test("has a new config key and the keys inside it", async () => {
+    const inner = z.object({ name: z.string().describe("Its name.") });
+    const files = await generate(withKey(z.array(inner).optional().describe("More.")));
+    expect(files["docs/reference/config.md"]).toContain(
+      "| `extra` | More. |\n| `extra[].name` | Its name. Required. |",
+    );
+  });
+
+  test("is refused for a key with no description, or a command with no section", async () => {
+    await expect(generate(withKey(z.string()))).rejects.toThrow("extra needs a .describe() text");
+    const more = [...commands, ["extra", "", commands[0][2]]];
+    await expect(generate({ ...definitions, commands: more })).rejects.toThrow("generated: command extra");
+  });
+});
+
 test("the checks find examples, and notice wrong ones", async () => {
   for (const language of ["yaml", "handlebars", "gotemplate", "sh"])
     expect(inLanguage(language)).not.toEqual([]);
@@ -129,5 +175,5 @@ test("the checks find examples, and notice wrong ones", async () => {
     "plna",
   ]);
   const links = "[a](cli.md#plan) [b](cli.md#plna) [c](lci.md)";
-  expect(brokenLinks("docs/dns.md", links)).toEqual(["cli.md#plna", "lci.md"]);
+  expect(brokenLinks("docs/reference/dns.md", links)).toEqual(["cli.md#plna", "lci.md"]);
 });

@@ -33,10 +33,8 @@ function faultsOf(text: string): string {
 
 afterEach(() => vi.unstubAllEnvs());
 
-test("kubecast.schema.json is current (vitest -u rewrites it)", async () => {
-  const schema = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
-  expect(schema.required).toBeUndefined();
-  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../kubecast.schema.json");
+test("the JSON Schema requires no top-level key", () => {
+  expect(z.toJSONSchema(configSchema, { io: "input", target: "draft-7" }).required).toBeUndefined();
 });
 
 describe("locations", () => {
