@@ -5,7 +5,7 @@ import { findZones, type ObservedZone, observeZone } from "../dns/zones/observe.
 import { openInputs } from "../pass/inputs.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { groupBy } from "../util/collections.ts";
-import type { Problem } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import { about, type Deadline, type Finding, failed, ok, skipped, type Verdict, warning } from "./finding.ts";
 import { type Reading, reasonToSkip } from "./reading.ts";
 
@@ -61,7 +61,7 @@ export async function checkRecords(
     signal: deadline(),
   });
 
-  function judgeProblem({ level, source, message }: Problem): Finding[] {
+  function judgeProblem({ level, code, source, message }: Problem): Finding[] {
     // A pool whose cluster is unread is also too small.
     const cause = faults.find(
       (fault) =>
@@ -70,9 +70,7 @@ export async function checkRecords(
     );
     const reason = reasonToSkip(message, reading) ?? (cause && `see ${cause.check} ${cause.subject}`);
     if (reason) return about("records", source, skipped(reason));
-    const remedy = message.includes("record sets, markers included")
-      ? moreQuota
-      : `correct ${source}; ${seePlan}`;
+    const remedy = code === "zone-quota" ? moreQuota : `correct ${source}; ${seePlan}`;
     return about("records", source, (level === "error" ? failed : warning)(message, remedy));
   }
 

@@ -19,7 +19,8 @@ import { openInputs } from "../pass/inputs.ts";
 import { journalChanges } from "../pass/journal.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { select } from "../pass/select.ts";
-import { ConfigError, type Problem } from "../util/errors.ts";
+import { ConfigError } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 
 export interface AdoptOptions extends AdoptRules {
   only?: readonly string[];
@@ -147,7 +148,7 @@ function removeOldMarkers(job: Job, zones: readonly ObservedZone[]): Promise<Obs
     const child = zones.find((other) => other.error && isBelow(other, zone));
     if (!child) return plan(zone);
     const message = `no old marker is removed: ${child.name} may depend on one, and could not be read`;
-    const problem: Problem = { level: "error", source: `zone ${zone.name}`, message };
+    const problem: Problem = { level: "error", code: "zone-unread", source: `zone ${zone.name}`, message };
     return { writes: [], notes: [], unchanged: 0, problems: [problem] };
   });
 }

@@ -3,7 +3,8 @@ import { journalFolder } from "../config/store-keys.ts";
 import { treeKey } from "../dns/model/inner-names.ts";
 import { type JournalEntry, journalKeyAt } from "../pass/journal.ts";
 import type { ListableStore } from "../store/store.ts";
-import { messageOf, type Problem } from "../util/errors.ts";
+import { messageOf } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 
 export interface Journal {
   version: 1;
@@ -55,7 +56,12 @@ export async function readJournal(
       const changes = entry.changes.filter((change) => !tree || treeKey(change.name) === tree);
       return changes.length > 0 ? [{ ...entry, key, changes }] : [];
     } catch (error) {
-      journal.problems.push({ level: "error", source: key, message: messageOf(error) });
+      journal.problems.push({
+        level: "error",
+        code: "journal-unread",
+        source: key,
+        message: messageOf(error),
+      });
       return [];
     }
   }

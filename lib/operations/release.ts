@@ -12,7 +12,8 @@ import { journalChanges } from "../pass/journal.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { select } from "../pass/select.ts";
 import { sortedUnique } from "../util/collections.ts";
-import { ConfigError, type Problem } from "../util/errors.ts";
+import { ConfigError } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 
 export interface ReleaseOptions extends ReleaseRules {
   only?: readonly string[];
@@ -128,8 +129,13 @@ function notOurs(released: readonly Released[], { owner, options: { names, to } 
     .filter((name) => !trees.has(treeKey(name)))
     .map((source) =>
       theirs.has(source)
-        ? { level: "warning", source, message: `it belongs to owner ${to} already` }
-        : { level: "error", source, message: `owner ${owner} has no such name in the zones that were read` },
+        ? { level: "warning", code: "not-owned", source, message: `it belongs to owner ${to} already` }
+        : {
+            level: "error",
+            code: "not-owned",
+            source,
+            message: `owner ${owner} has no such name in the zones that were read`,
+          },
     );
 }
 
@@ -157,8 +163,9 @@ async function wantedAmong(
     },
     problems: problems
       .filter(({ level }) => level === "error")
-      .map(({ source, message }) => ({
+      .map(({ code, source, message }) => ({
         level: "warning",
+        code: code,
         source,
         message: `it may still want released names: ${message}`,
       })),

@@ -1,11 +1,13 @@
 // One document for what one attempt wrote to one zone. docs/going-back.md describes the stored form.
+
 import { randomBytes } from "node:crypto";
 import { journalFolder } from "../config/store-keys.ts";
 import type { ZoneResult } from "../dns/apply/sync-zone.ts";
 import type { RecordChange } from "../dns/model/report.ts";
 import type { Change } from "../dns/plan/writes.ts";
 import { putUnlessThere } from "../store/put-unless-there.ts";
-import { messageOf, type Problem } from "../util/errors.ts";
+import { messageOf } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface JournalEntry {
@@ -55,6 +57,6 @@ export async function journalChanges(
     return [];
   } catch (error) {
     const message = `its changes were applied, but are not in the journal: ${messageOf(error)}`;
-    return [{ level: "warning", source: `zone ${report.name}`, message }];
+    return [{ level: "warning", code: "journal-unwritten", source: `zone ${report.name}`, message }];
   }
 }

@@ -5,7 +5,8 @@ import type { InstallOptions } from "../install/types.ts";
 import { type OutputPlan, planOutput } from "../output/plan-output.ts";
 import type { Installed, Pin, Store, StoredObject, Write } from "../store/store.ts";
 import { TooSlow } from "../template/watchdog.ts";
-import { Held, LostRace, messageOf, type Problem } from "../util/errors.ts";
+import { Held, LostRace, messageOf } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import { redact } from "../util/redact.ts";
 import type { Budget } from "./budget.ts";
 import { type Inputs, timeShare } from "./inputs.ts";
@@ -161,7 +162,7 @@ async function publishOutput(
     const plan = await planOutput({ key, config, stored, now, render });
     if (plan.volatile) {
       const message = "it uses the clock or randomness, so it changes every pass; use timestamp for display";
-      problems.push({ level: "warning", source: key, message });
+      problems.push({ level: "warning", code: "volatile-output", source: key, message });
     }
     // With its digest, a weak password could be guessed offline.
     const digest = plan.write.secret ? {} : { sha256: plan.sha256 };
@@ -192,7 +193,7 @@ function pinnedResult(key: string, sha256: string | undefined, pinned: Pin): Out
   const message = `it is pinned to version ${pinned.version} since ${pinned.since}; kubecast unpin releases it`;
   return {
     report: { key, action: "unchanged", sha256, pinned },
-    problems: [{ level: "warning", source: key, message }],
+    problems: [{ level: "warning", code: "pinned", source: key, message }],
     raced: false,
   };
 }

@@ -1,5 +1,5 @@
 import { createMissingZones } from "../dns/apply/create-zones.ts";
-import type { Problem } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import { attemptOnce } from "./attempt.ts";
 import { type Budget, budgetUntil } from "./budget.ts";
 import { hasWritten, noProgress } from "./progress.ts";
@@ -90,6 +90,7 @@ async function passWithin(budget: Budget, runtime: Runtime, options: PassOptions
       ...unmatched.map(
         (digest): Problem => ({
           level: "warning",
+          code: "approval-unmatched",
           source: `approve ${digest}`,
           message: "no held deletions have this digest",
         }),

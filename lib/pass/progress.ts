@@ -1,7 +1,7 @@
 import type { Pool } from "../cluster/types.ts";
 import type { ZoneResult } from "../dns/apply/sync-zone.ts";
 import type { Zone } from "../dns/zones/zone.ts";
-import type { Problem } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import type { Logs } from "./inputs.ts";
 import type { OutputResult } from "./outputs.ts";
 import type { StateSlot } from "./state/slot.ts";

@@ -1,5 +1,5 @@
 import type { ZoneReport } from "../dns/model/report.ts";
-import type { Problem } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 
 export interface OutputReport {
   key: string;

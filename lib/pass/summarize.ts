@@ -1,6 +1,6 @@
 import type { Pool } from "../cluster/types.ts";
 import { compareText } from "../util/collections.ts";
-import type { Problem } from "../util/errors.ts";
+import type { Problem } from "../util/problems.ts";
 import type { Report, Totals } from "./report.ts";
 
 type Findings = Pick<Report, "dryRun" | "paused" | "store" | "outputs" | "zones" | "unread" | "problems"> & {
@@ -33,8 +33,12 @@ export function summarize({
   problems: found,
 }: Findings): Report {
   const poolProblems = pools.flatMap(({ name, warnings, replaced = [] }) => [
-    ...warnings.map((message): Problem => ({ level: "warning", source: `pool ${name}`, message })),
-    ...replaced.map((message): Problem => ({ level: "error", source: `pool ${name}`, message })),
+    ...warnings.map(
+      (message): Problem => ({ level: "warning", code: "pool-members", source: `pool ${name}`, message }),
+    ),
+    ...replaced.map(
+      (message): Problem => ({ level: "error", code: "cluster-unread", source: `pool ${name}`, message }),
+    ),
   ]);
   const distinct = new Map(
     [...found, ...poolProblems].map((each) => [`${each.level} ${each.source} ${each.message}`, each]),

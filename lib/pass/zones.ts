@@ -36,7 +36,12 @@ export async function publishZones(
     if (!(error instanceof LostRace)) throw error;
     progress.dnsRaced = true;
     progress.dnsProblems = [
-      { level: "error", source: "dns", message: `no zone was synced: ${error.message}` },
+      {
+        level: "error",
+        code: "state-not-stored",
+        source: "dns",
+        message: `no zone was synced: ${error.message}`,
+      },
     ];
     return;
   }

@@ -1,4 +1,3 @@
-import { noAddressFor } from "../dns/model/wanted.ts";
 import type { Report } from "../pass/report.ts";
 
 /** Something that failed or is held. Its subject stays the same while its reason's wording varies. */
@@ -53,6 +52,5 @@ export function publishedBy({ dryRun, outputs, zones }: Report): string[] {
 
 /** The names for which some object has no address. */
 export function addresslessNames({ problems }: Report): string[] {
-  const waiting = problems.filter(({ message }) => message.startsWith(noAddressFor));
-  return [...new Set(waiting.map(({ message }) => message.slice(noAddressFor.length)))];
+  return [...new Set(problems.flatMap(({ code, name }) => (code === "no-address" && name) || []))];
 }

@@ -1,3 +1,5 @@
+export type { Problem } from "./problems.ts";
+
 /** Bad usage or a bad config: nothing has run, and the CLI exits 2. */
 export class ConfigError extends Error {
   override name = "ConfigError";
@@ -11,13 +13,6 @@ export class Held extends Error {
 /** The destination is no longer as it was observed, so the writer must start over. */
 export class LostRace extends Error {
   override name = "LostRace";
-}
-
-/** Something to tell the user, with the output, zone, pool or object that it comes from. */
-export interface Problem {
-  level: "error" | "warning";
-  source: string;
-  message: string;
 }
 
 export function messageOf(error: unknown): string {

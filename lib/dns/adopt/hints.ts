@@ -1,5 +1,5 @@
 import { sortedUnique } from "../../util/collections.ts";
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { normalizeName } from "../model/names.ts";
 import type { AdoptRules } from "./judge.ts";
 import type { OldMarker } from "./registry.ts";
@@ -28,5 +28,10 @@ export function hintsAbout(markers: readonly OldMarker[], { from, unowned }: Ado
     ),
     "some markers match no record; unless their records are gone, check --txt-prefix, --txt-suffix and --txt-wildcard-replacement",
   );
-  return messages.map((message) => ({ level: "warning", source: "external-dns", message }));
+  return messages.map((message) => ({
+    level: "warning",
+    code: "old-markers",
+    source: "external-dns",
+    message,
+  }));
 }

@@ -1,4 +1,4 @@
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
 
 export interface AdoptedRecord extends Omit<RecordChange, "action"> {

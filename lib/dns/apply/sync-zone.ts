@@ -1,4 +1,4 @@
-import type { Problem } from "../../util/errors.ts";
+import { type Problem, type ProblemCode, warning } from "../../util/problems.ts";
 import { type CheckCounts, leftOver, type RecordChange, type ZoneReport } from "../model/report.ts";
 import type { OrderedWrite } from "../plan/order-writes.ts";
 import { beyondQuota, defaultQuota, nearsQuota, sizeAfter } from "../plan/quota.ts";
@@ -46,8 +46,8 @@ export async function syncZone(
   const { writes, unchanged, held, balanced } = plan;
   const outcomes = new Map<OrderedWrite, Outcome>();
   const problems = [...plan.problems];
-  const warn = (message: string): number =>
-    problems.push({ level: "warning", source: `zone ${name}`, message });
+  const warn = (code: ProblemCode, message: string): number =>
+    problems.push(warning(code, `zone ${name}`, message));
 
   // No zone has less than the default quota, so a smaller one need not be asked.
   const size = sizeAfter(listing.length, writes);
@@ -55,7 +55,7 @@ export async function syncZone(
     const quota = await zone.quota(sending.signal).catch(() => undefined);
     const room = quota ?? defaultQuota;
     if (nearsQuota(size, room))
-      warn(`it needs ${size} of its ${room} record sets, markers included; ask AWS for more`);
+      warn("zone-quota", `it needs ${size} of its ${room} record sets, markers included; ask AWS for more`);
     for (const write of quota === undefined ? [] : beyondQuota(listing.length, writes, quota)) {
       outcomes.set(write, { state: "failed", reason: `the zone is at its quota of ${quota} record sets` });
     }
@@ -67,7 +67,8 @@ export async function syncZone(
   const withState = (state: Outcome["state"]): OrderedWrite[] =>
     writes.filter((write) => outcomes.get(write)?.state === state);
   const deferred = withState("deferred").length;
-  if (deferred > 0) warn(`time ran out with ${deferred} names to go; the next pass carries on`);
+  if (deferred > 0)
+    warn("out-of-time", `time ran out with ${deferred} names to go; the next pass carries on`);
   const written = writes.flatMap((write) =>
     write.reports.map((change) => asEnded(change, outcomes.get(write))),
   );

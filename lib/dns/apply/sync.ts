@@ -1,5 +1,5 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { type BalanceRules, checkedAmong } from "../balance/hosts.ts";
 import { type Checked, checkedKey, checkerOf, type Health } from "../health/checked.ts";
 import type { ProbeJob } from "../health/judge-by-probes.ts";

@@ -58,7 +58,7 @@ function balanceHost(
   );
   for (const { cluster, targets } of unfit) {
     const message = `cluster ${cluster} is left out: a zone's apex cannot lead to the CNAME ${targets[0]}; give it addresses or an AWS load balancer`;
-    problems.push({ level: "error", source: name, message });
+    problems.push({ level: "error", code: "balance-layout", source: name, message });
   }
   const members = active
     .map((member) => ({ ...member, targets: member.targets.filter((target) => !leaving.has(target)) }))
@@ -98,7 +98,7 @@ function balanceHost(
     // The other family's warning would only repeat this one.
     const isNew = !problems.some(({ message }) => message === grouping.warning);
     if (grouping.warning && isNew)
-      problems.push({ level: "warning", source: name, message: grouping.warning });
+      problems.push({ level: "warning", code: "balance-layout", source: name, message: grouping.warning });
     return treeClaims({ zone: zone.name, zoneId: ownZoneId(zone), host, type, grouping, checkIdOf });
   });
   return { view, claims, problems };

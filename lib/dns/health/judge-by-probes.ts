@@ -1,6 +1,7 @@
 import { groupBy } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
-import { messageOf, type Problem } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { type Checked, checkedKey, intervalOf, isIntervalApart } from "./checked.ts";
 import { headersOf } from "./probe-headers.ts";
 import { type ProbeMemory, probeMemoryOf } from "./probe-memory.ts";
@@ -111,12 +112,13 @@ function problemsOf(targets: Checked[], { last, trouble }: ProbeMemory, owner: s
       const others = more.length > 0 ? ` (and ${more.length} more)` : "";
       return {
         level: first?.lasting ? "error" : "warning",
+        code: "probe-failed",
         source,
         message: `${first?.target}${others} ${text}`,
       };
     }),
   );
   return trouble
-    ? [...problems, { level: "warning", source: streaksKey(owner), message: trouble }]
+    ? [...problems, { level: "warning", code: "probe-counts", source: streaksKey(owner), message: trouble }]
     : problems;
 }

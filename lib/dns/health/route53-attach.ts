@@ -1,6 +1,8 @@
 // Plans a zone with the Route 53 checks that it needs, and makes those that are missing.
+
 import { groupBy } from "../../util/collections.ts";
-import { messageOf, type Problem } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { CheckCounts } from "../model/report.ts";
 import { setsOf } from "../plan/writes.ts";
 import type { ZonePlan } from "../plan/zone.ts";
@@ -62,7 +64,9 @@ export async function planWithChecks(
     listed = [...((await api?.list(job.probing())) ?? [])];
   } catch (error) {
     const unread = `Route 53's health checks could not be listed: ${messageOf(error)}`;
-    const problems: Problem[] = [{ level: "warning", source: `zone ${zone.name}`, message: unread }];
+    const problems: Problem[] = [
+      { level: "warning", code: "health-checks-unread", source: `zone ${zone.name}`, message: unread },
+    ];
     return { plan: planWith(() => ({ healthy: true, unread })), counts, problems };
   }
 
@@ -149,7 +153,7 @@ async function createAll(missing: Match[], sending: Sending): Promise<Problem[]>
       const left = concernsOne ? [match] : missing.slice(done);
       if (sending.signal.aborted) {
         const message = `time ran out with ${left.length} health checks to create; the next pass carries on`;
-        return [...problems, { level: "warning", source: sending.source, message }];
+        return [...problems, { level: "warning", code: "out-of-time", source: sending.source, message }];
       }
       const atQuota = kind === "TooManyHealthChecks";
       // Letting go of an outdated check makes room for its successor.
@@ -162,7 +166,12 @@ async function createAll(missing: Match[], sending: Sending): Promise<Problem[]>
         const state = own.every(({ outdated }) => outdated)
           ? "keeps its old check"
           : "is published unchecked";
-        problems.push({ level: "error", source, message: `${targets} ${state}: ${reason}` });
+        problems.push({
+          level: "error",
+          code: "health-check-unwritten",
+          source,
+          message: `${targets} ${state}: ${reason}`,
+        });
       }
       if (!concernsOne) break;
     }
@@ -179,14 +188,19 @@ async function updateAll(stale: Match[], { api, signal, counts, source }: Sendin
     } catch (error) {
       if (signal.aborted) {
         const message = `time ran out with ${stale.length - done} health checks to update; the next pass carries on`;
-        return [...problems, { level: "warning", source, message }];
+        return [...problems, { level: "warning", code: "out-of-time", source, message }];
       }
       const raced = (error as Error).name === "HealthCheckVersionMismatch";
       const what = raced
         ? "changed after it was listed; the next pass looks again"
         : `could not be updated: ${messageOf(error)}`;
       const message = `the health check of ${checked.target} ${what}`;
-      problems.push({ level: raced ? "warning" : "error", source: checked.name, message });
+      problems.push({
+        level: raced ? "warning" : "error",
+        code: "health-check-unwritten",
+        source: checked.name,
+        message,
+      });
     }
   }
   return problems;

@@ -1,5 +1,7 @@
 // Deletes our checks once nothing uses them. Route 53 would delete one that is in use, so the care is all ours.
-import { messageOf, type Problem } from "../../util/errors.ts";
+
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { Sending } from "../apply/sync-zone.ts";
 import { setKey } from "../model/record-set.ts";
 import { setsOf } from "../plan/writes.ts";
@@ -78,7 +80,10 @@ export async function sweepChecks(
   } catch (error) {
     const which = left.length > 0 ? ` (${left.join(", ")})` : "";
     const message = `unused health checks${which} were not deleted, and AWS bills them: ${messageOf(error)}`;
-    return { deleted, problems: [{ level: "warning", source: `zone ${zone.name}`, message }] };
+    return {
+      deleted,
+      problems: [{ level: "warning", code: "health-check-unused", source: `zone ${zone.name}`, message }],
+    };
   }
 }
 

@@ -1,6 +1,6 @@
 import type { HealthCheckConfig } from "../../config/schema/health.ts";
 import { groupBy, sortedUnique } from "../../util/collections.ts";
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { Health } from "./checked.ts";
 
 /** The targets that must leave a name. Each family is judged apart, as a function often has no route to one. */
@@ -21,7 +21,7 @@ export function unhealthyOf(
     const message = all
       ? `every ${isV6 ? "IPv6 " : ""}address is unhealthy, so all of them stay`
       : `left out as unhealthy: ${failing.join(", ")}`;
-    problems.push({ level: "warning", source: name, message });
+    problems.push({ level: "warning", code: "unhealthy", source: name, message });
   }
   return { leaving, problems };
 }

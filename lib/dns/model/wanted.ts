@@ -1,6 +1,5 @@
 import type { HealthCheckConfig } from "../../config/schema/health.ts";
-import type { Problem } from "../../util/errors.ts";
-import type { EndpointOptions } from "./endpoint.ts";
+import type { Problem } from "../../util/problems.ts";
 import { type Origin, rank, tagsOfOrigins } from "./origin.ts";
 import type { RecordSet } from "./record-set.ts";
 
@@ -20,7 +19,7 @@ export interface Claim {
   /** The id of the only zone that its object allows, within `zones`. */
   pinned?: string;
   /** On a CNAME that may become an alias, which depends on the zone. */
-  alias?: { asked: EndpointOptions["alias"] } & Pick<EndpointOptions, "evaluateTargetHealth" | "aliasZoneId">;
+  alias?: { asked?: boolean | "A" | "AAAA"; evaluateTargetHealth?: boolean; aliasZoneId?: string };
   /** On a pool's addresses, of which the unhealthy ones leave. */
   check?: HealthCheckConfig;
   /** Part of a balanced host's tree, which alone may use the names reserved for that. */
@@ -51,9 +50,6 @@ export interface Doubt extends Problem {
   zones?: readonly string[];
 }
 
-/** Begins the warning about an object without an address; the name follows. Metrics count these. */
-export const noAddressFor = "it has no address for ";
-
 /** What the config and the clusters ask of DNS. */
 export interface Wanted {
   claims: Claim[];
@@ -67,7 +63,7 @@ export interface Wanted {
 export function holdName(name: string, claims: readonly Claim[], message: string): Doubt {
   const fed = tagsOfOrigins(claims.map((claim) => claim.origin));
   const held = { rank: claims[0]?.origin.rank ?? rank.config, fed, names: [name], confined: true };
-  return { level: "error", source: name, message, ...held };
+  return { level: "error", code: "host-held", source: name, message, ...held };
 }
 
 export function combine(parts: readonly Partial<Wanted>[]): Wanted {

@@ -1,6 +1,6 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import { compareText, sortedUnique } from "../../util/collections.ts";
-import type { Problem } from "../../util/errors.ts";
+import { type Problem, problemOf } from "../../util/problems.ts";
 import { balance } from "../balance/balance.ts";
 import type { BalanceRules } from "../balance/hosts.ts";
 import { innerNamesInUse } from "../balance/in-use.ts";
@@ -91,7 +91,7 @@ export function planZone(inputs: ZoneInputs): ZonePlan {
     .map((state) => planUnusedName(state, deletion));
 
   const plans = keepAliasesWhole([...staying, ...leaving, ...unused], listing, ownZoneId(zone));
-  const held = shaped.doubts.map(({ level, source, message }) => ({ level, source, message }));
+  const held = shaped.doubts.map(problemOf);
   return {
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...held],

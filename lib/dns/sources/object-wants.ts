@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../cluster/types.ts";
 import type { SourceConfig } from "../../config/schema/source.ts";
-import { messageOf, type Problem } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { awsZoneIdOf } from "../model/alias-targets.ts";
 import { type Endpoint, type Wish, wishesOf } from "../model/endpoint.ts";
 import { fillName } from "../model/name-template.ts";
@@ -34,10 +35,10 @@ export interface ObjectWants {
     origin: Origin;
     source: string;
     cluster: string;
-    zones?: string[];
+    zones?: readonly string[];
   }[];
   /** Names that its namespace may not claim through this entry. */
-  trespasses: { name: string; source: string }[];
+  disallowedNames: { name: string; source: string }[];
   /** Why a list that it depends on could not be read. */
   unread?: string;
 }
@@ -51,19 +52,28 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
   const origin = { rank: rank.object, input, tenant, item };
   const source = `${reading.prefix}${object.kind.toLowerCase()} ${tenant}/${item}`;
   const { zones } = config;
-  const wants: ObjectWants = { claims: [], doubts: [], problems: [], waiting: [], trespasses: [] };
+  const wants: ObjectWants = { claims: [], doubts: [], problems: [], waiting: [], disallowedNames: [] };
   const doubt = (error: unknown, keeps: Partial<Doubt>): void => {
     const message = messageOf(error);
     // One unread list is one problem, however many objects depend on it.
     const from = error instanceof Unread ? `source ${config.kind}` : source;
     if (error instanceof Unread) wants.unread = message;
-    wants.doubts.push({ level: "error", source: from, message, rank: rank.object, fed: [], zones, ...keeps });
+    wants.doubts.push({
+      level: "error",
+      code: error instanceof Unread ? "cluster-unread" : "invalid-object",
+      source: from,
+      message,
+      rank: rank.object,
+      fed: [],
+      zones,
+      ...keeps,
+    });
   };
   const context: SourceContext = {
     config,
     find: reading.find,
     withTemplateNames: (own) => withTemplateNames(own, object, reading),
-    warn: (message) => wants.problems.push({ level: "warning", source, message }),
+    warn: (message) => wants.problems.push({ level: "warning", code: "partly-ignored", source, message }),
   };
 
   let endpoints: Endpoint[] = [];
@@ -71,7 +81,7 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     const ours = kind.endpointsOf(object, context).filter((each) => isForUs(each, reading));
     endpoints = ours.filter((each) => mayClaim(config, normalizeName(each.name)));
     const barred = config.namespaces ? ours.filter((each) => !endpoints.includes(each)) : [];
-    wants.trespasses = barred.map(({ name }) => ({ name: normalizeName(name), source }));
+    wants.disallowedNames = barred.map(({ name }) => ({ name: normalizeName(name), source }));
     if (endpoints.length === 0) return { ...wants, problems: [] };
     const options = kind.optionsOf?.(object, context);
     endpoints = endpoints.map((each) => ({ ...options, ...definedIn(each) }));

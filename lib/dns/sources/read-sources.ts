@@ -4,20 +4,15 @@ import type { ClusterReader, KubeObject } from "../../cluster/types.ts";
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import type { SourceConfig } from "../../config/schema/source.ts";
 import { groupBy } from "../../util/collections.ts";
-import { sha256 } from "../../util/digest.ts";
-import { messageOf, type Problem } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
-import { type Claim, type Doubt, noAddressFor, type Wanted } from "../model/wanted.ts";
+import type { Claim, Doubt, Wanted } from "../model/wanted.ts";
 import { sourceKinds } from "./kinds.ts";
 import { type ObjectWants, type Reading, wantsOf } from "./object-wants.ts";
 import { NotFetched, Related } from "./related.ts";
-import {
-  type KeptListings,
-  type ListingResult,
-  type Objects,
-  outageReason,
-  withStandIns,
-} from "./stand-in.ts";
+import { type ListingResult, type Objects, outageReason, withStandIns } from "./stand-in.ts";
+import { decodeListings, encodeListings, listingId } from "./stored-wants.ts";
 
 /** One list of objects that carry names. */
 interface Listing {
@@ -51,13 +46,13 @@ export async function readSources(
   const parts = (await Promise.all(clusters)).flat();
   const claims = parts.flatMap((part) => part.claims ?? []);
   const waiting = parts.flatMap((part) => part.waiting ?? []);
-  const trespasses = parts.flatMap((part) => part.trespasses ?? []);
+  const disallowedNames = parts.flatMap((part) => part.disallowedNames ?? []);
   return {
     claims,
     doubts: [...parts.flatMap((part) => part.doubts ?? []), ...doubtsAboutWaiting(waiting, claims)],
     problems: [
       ...parts.flatMap((part) => part.problems ?? []),
-      ...reportTrespasses(trespasses, [...claims, ...waiting]),
+      ...reportDisallowed(disallowedNames, [...claims, ...waiting]),
     ],
   };
 }
@@ -69,11 +64,11 @@ async function completed(
   kept: Kept | undefined,
 ): Promise<Partial<ObjectWants>[]> {
   const reason = outageReason(results);
-  const last = reason ? ((await kept?.recall()) as KeptListings | undefined) : undefined;
-  const { parts, next, standsIn } = withStandIns(results, last ?? {});
+  const last = reason ? decodeListings(await kept?.recall()) : {};
+  const { parts, next, standsIn } = withStandIns(results, last);
   const anyRead = results.some((result) => "objects" in result);
   const outage = reason ? { reason, standsIn } : undefined;
-  const unkept = await kept?.keep(anyRead ? JSON.stringify(next) : undefined, outage);
+  const unkept = await kept?.keep(anyRead ? encodeListings(next) : undefined, outage);
   return unkept ? [{ doubts: listings.map((listing) => unreadListing(listing, unkept)) }] : parts;
 }
 
@@ -83,9 +78,7 @@ async function readListing(
   zoneNames: readonly string[],
 ): Promise<ListingResult> {
   const { config, cluster, resource, namespace } = listing;
-  // Which other clusters and namespaces the entry covers has no bearing on this listing.
-  const settings = { ...config, clusters: undefined, namespaces: undefined };
-  const id = sha256(JSON.stringify([settings, resource, namespace, zoneNames.toSorted()])).slice(0, 32);
+  const id = listingId(config, resource, namespace, zoneNames);
   const kind = sourceKinds[config.kind];
   try {
     checkSelectors(config);
@@ -138,6 +131,7 @@ function unreadListing(listing: Listing, message: string): Doubt {
   const input = inputOf(listing);
   return {
     level: "error",
+    code: "cluster-unread",
     source: `source ${config.kind}`,
     message,
     rank: rank.object,
@@ -153,8 +147,10 @@ function doubtsAboutWaiting(waiting: ObjectWants["waiting"], claims: readonly Cl
   const served = new Set(claims.map(({ name, set, origin }) => slot(name, set.SetIdentifier, origin.tenant)));
   return waiting.map(({ name, setIdentifier, origin, source, cluster, zones }) => ({
     level: "warning",
+    code: "no-address",
     source,
-    message: noAddressFor + name,
+    message: `it has no address for ${name}`,
+    name,
     rank: rank.object,
     // One Pending pod among many must not keep the addresses of all the dead ones.
     fed: tagsOfItem(origin, { orItsCrowd: !served.has(slot(name, setIdentifier, origin.tenant)) }),
@@ -165,15 +161,16 @@ function doubtsAboutWaiting(waiting: ObjectWants["waiting"], claims: readonly Cl
   }));
 }
 
-function reportTrespasses(
-  trespasses: ObjectWants["trespasses"],
+function reportDisallowed(
+  disallowedNames: ObjectWants["disallowedNames"],
   admitted: readonly { name: string; source: string }[],
 ): Problem[] {
   const elsewhere = new Set(admitted.map(({ name, source }) => `${source} ${name}`));
-  return trespasses
+  return disallowedNames
     .filter(({ name, source }) => !elsewhere.has(`${source} ${name}`))
     .map(({ name, source }) => ({
       level: "warning",
+      code: "domain-not-allowed",
       source,
       message: `${name} is not published: it is outside the domains that dns.sources gives this namespace`,
     }));

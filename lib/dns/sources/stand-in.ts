@@ -1,6 +1,5 @@
 // Fills what could not be read of one cluster's sources with what it last gave.
 import type { Outage } from "../../cluster/kept.ts";
-import { compareText } from "../../util/collections.ts";
 import type { Doubt } from "../model/wanted.ts";
 import type { ObjectWants } from "./object-wants.ts";
 
@@ -11,8 +10,8 @@ export type Objects = [key: string, wants: Wants][];
 /** `id` is a digest of everything that the listing's wants depend on, apart from the cluster. */
 export type ListingResult = { id: string } & ({ objects: Objects } | { unread: Doubt });
 
-/** The stored content: an entry for each listing's id. */
-export type KeptListings = Record<string, Objects>;
+/** By each listing's id. */
+export type Listings = Record<string, Objects>;
 
 export function outageReason(results: readonly ListingResult[]): string | undefined {
   return results
@@ -26,11 +25,11 @@ export function outageReason(results: readonly ListingResult[]): string | undefi
 
 export function withStandIns(
   results: readonly ListingResult[],
-  last: KeptListings,
-): { parts: Wants[]; next: KeptListings } & Pick<Outage, "standsIn"> {
+  last: Listings,
+): { parts: Wants[]; next: Listings } & Pick<Outage, "standsIn"> {
   const parts: Wants[] = [];
   const replaced: Doubt[] = [];
-  const next: KeptListings = {};
+  const next: Listings = {};
   for (const result of results) {
     const before = last[result.id];
     if ("unread" in result) {
@@ -43,15 +42,14 @@ export function withStandIns(
       continue;
     }
     const earlier = new Map(before);
-    const objects = result.objects.flatMap(([key, wants]): Objects => {
+    next[result.id] = result.objects.map(([key, wants]) => {
       const standIn = wants.unread ? earlier.get(key) : undefined;
       // An object that was in doubt is no better known than it is now, and its old fault may be mended.
       const used = standIn && !standIn.doubts ? standIn : wants;
       parts.push(used);
       if (used !== wants) replaced.push(...(wants.doubts ?? []));
-      return storedForm(key, used);
+      return [key, used];
     });
-    next[result.id] = objects.sort(([a], [b]) => compareText(a, b));
   }
   if (replaced.length === 0) return { parts, next, standsIn: false };
 
@@ -59,14 +57,4 @@ export function withStandIns(
   const except = [...new Set(parts.flatMap(({ claims = [] }) => claims.map(({ name }) => name)))];
   parts.push({ doubts: replaced.map((doubt) => ({ ...doubt, except })) });
   return { parts, next, standsIn: true };
-}
-
-function storedForm(key: string, wants: Wants): Objects {
-  if (wants.unread) {
-    // The cause's wording may differ from pass to pass, which must not rewrite the document.
-    const message = "an object that it depends on could not be read";
-    return [[key, { doubts: wants.doubts?.map((doubt) => ({ ...doubt, message })), unread: message }]];
-  }
-  const fields = Object.entries(wants).filter(([, list]) => list.length > 0);
-  return fields.length > 0 ? [[key, Object.fromEntries(fields)]] : [];
 }

@@ -100,6 +100,7 @@ export function doubtsAboutTargets(
   const isForeign = (set: RecordSet): boolean => ownership.at(normalizeName(set.Name)).foreign.includes(set);
   return [...wanted.filter(pointsBeside), ...listing.filter(pointsBeside).filter(isForeign)].map((set) => ({
     level: "warning",
+    code: "host-held",
     source: normalizeName(set.Name),
     message: "an alias points at it",
     rank: rank.object,

@@ -62,7 +62,7 @@ export function assignZones<Zone extends ZoneIdentity>(
 function unplaced(claim: Claim, zones: readonly ZoneIdentity[]): Doubt[] {
   const { name, source, origin, pinned } = claim;
   const doubt = (level: Doubt["level"], message: string): Doubt[] => [
-    { level, source, message, rank: origin.rank, fed: [], names: [name] },
+    { level, code: "no-zone", source, message, rank: origin.rank, fed: [], names: [name] },
   ];
   const unknown = unknownZone(claim.zones, zones);
   if (unknown) return doubt("error", `no configured zone has the id ${unknown}; correct it in zones`);

@@ -1,4 +1,5 @@
 import { groupBy } from "../../util/collections.ts";
+import { warning } from "../../util/problems.ts";
 import { isWithin, normalizeName } from "../model/names.ts";
 import { inputTag, rank } from "../model/origin.ts";
 import { readOwnership } from "../model/ownership.ts";
@@ -66,7 +67,7 @@ export async function delegationsIn(parent: ObservedZone, family: Family): Promi
       [zone, ...family.wantedIn(zone.zone).claims].map((each) => each.name),
     );
     const message = "it is not delegated yet";
-    const doubts = [{ level: "warning" as const, source, message, rank: rank.config, fed: [], names }];
+    const doubts = [{ ...warning("not-delegated", source, message), rank: rank.config, fed: [], names }];
     if (!servers) return { doubts };
     const lost = await wouldLose(parent, child, subtree, family);
     // Under a delegation that exists, however wrong, the parent's records have no answer to lose.
@@ -75,7 +76,7 @@ export async function delegationsIn(parent: ObservedZone, family: Family): Promi
     const why =
       `it is not delegated, since that would hide records of ${parent.name} that it lacks: ` +
       `${shown.join(", ")}${lost.length > shown.length ? " and more" : ""}; copy them to it, or delete them`;
-    return { doubts, problems: [{ level: "warning", source, message: why }] };
+    return { doubts, problems: [{ level: "warning", code: "not-delegated", source, message: why }] };
   }
 
   return combine(await Promise.all(children.map(delegate)));

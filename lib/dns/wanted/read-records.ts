@@ -66,7 +66,15 @@ async function readTemplate(
     const fed = [inputTag(input)];
     return {
       doubts: [
-        { level: "error", source: file, message: messageOf(error), rank: rank.template, fed, domains: [""] },
+        {
+          level: "error",
+          code: "records-template",
+          source: file,
+          message: messageOf(error),
+          rank: rank.template,
+          fed,
+          domains: [""],
+        },
       ],
     };
   }

@@ -1,4 +1,5 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
+import { problemOf } from "../../util/problems.ts";
 import { combine, type Wanted } from "../model/wanted.ts";
 import { doubtsAboutZones, type FoundZone } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
@@ -33,9 +34,6 @@ export async function readWanted(
       doubts,
       unguarded: wanted.unguarded,
     }),
-    problems: [
-      ...wanted.problems,
-      ...unheard.map(({ level, source, message }) => ({ level, source, message })),
-    ],
+    problems: [...wanted.problems, ...unheard.map(problemOf)],
   };
 }

@@ -3,6 +3,7 @@ import type { RecordConfig } from "../../config/schema/dns.ts";
 import { compareText, groupBy } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
 import { messageOf } from "../../util/errors.ts";
+import type { ProblemCode } from "../../util/problems.ts";
 import { type Endpoint, wishesOf } from "../model/endpoint.ts";
 import { fillName } from "../model/name-template.ts";
 import { normalizeName, parseName } from "../model/names.ts";
@@ -24,18 +25,25 @@ const defaultTtl = 60;
 export function wantedByRecord(entry: RecordEntry, pool: Pool | undefined): Partial<Wanted> {
   try {
     if (!pool) return { claims: fixedClaims(entry) };
-    if (pool.tooFew) return { doubts: [recordDoubt(entry, pool.tooFew)] };
+    if (pool.tooFew) return { doubts: [recordDoubt(entry, pool.tooFew, "too-few-nodes")] };
     const found = entry.record.perNode ? perNodeNames(entry, pool) : { claims: poolClaims(entry, pool) };
-    return combine([found, { doubts: pool.unread.map(({ message }) => recordDoubt(entry, message)) }]);
+    return combine([
+      found,
+      { doubts: pool.unread.map(({ message }) => recordDoubt(entry, message, "cluster-unread")) },
+    ]);
   } catch (error) {
     return { doubts: [recordDoubt(entry, messageOf(error))] };
   }
 }
 
 /** Keeps what the record published, while it is faulty or its pool is unsure. */
-export function recordDoubt({ record, origin, source }: RecordEntry, message: string): Doubt {
+export function recordDoubt(
+  { record, origin, source }: RecordEntry,
+  message: string,
+  code: ProblemCode = "invalid-record",
+): Doubt {
   const fed = origin.item === undefined ? [inputTag(origin.input)] : tagsOfItem(origin);
-  const doubt: Doubt = { level: "error", source, message, rank: origin.rank, fed };
+  const doubt: Doubt = { level: "error", code: code, source, message, rank: origin.rank, fed };
   const name = normalizeName(record.name ?? "");
   if (record.perNode) return { ...doubt, domains: [name.replace(/^.*\}\}[^.]*\.?/s, "")] };
   try {
@@ -123,7 +131,17 @@ function perNodeNames(entry: RecordEntry, pool: Pool): Partial<Wanted> {
     } catch (error) {
       const message = messageOf(error);
       return {
-        doubts: [{ level: "error", source, message, rank: entry.origin.rank, fed: [], named: [tag] }],
+        doubts: [
+          {
+            level: "error",
+            code: "invalid-record",
+            source,
+            message,
+            rank: entry.origin.rank,
+            fed: [],
+            named: [tag],
+          },
+        ],
       };
     }
   });

@@ -1,5 +1,5 @@
 import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import { balancerDomain, isWithin, markerDomain } from "../model/names.ts";
 import { type Origin, rank } from "../model/origin.ts";
 import {
@@ -77,6 +77,7 @@ function lost(claim: Claim, why: string): Problem {
   return {
     // A tenant's clash is the tenant's to settle; one within the config is a fault of the deployment.
     level: claim.origin.rank === rank.object ? "warning" : "error",
+    code: "name-conflict",
     source: claim.source,
     message: `${claim.name} ${claim.set.Type} is not published: ${why}`,
   };

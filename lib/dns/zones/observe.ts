@@ -65,6 +65,7 @@ export function doubtsAboutZones(zones: readonly FoundZone[]): Doubt[] {
     .filter(({ error, zone }) => error && zone.config.private === undefined)
     .map(({ name }) => ({
       level: "error",
+      code: "zone-unread",
       source: `zone ${name}`,
       message: "the zone could not be looked up",
       rank: rank.config,

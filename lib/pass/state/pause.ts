@@ -1,10 +1,12 @@
 // The flag that stops every pass on a store from writing. docs/going-back.md describes the stored form.
+
 import * as z from "zod";
 import { internalFolder } from "../../config/store-keys.ts";
 import { putUnlessThere } from "../../store/put-unless-there.ts";
 import type { Store } from "../../store/store.ts";
 import { sha256 } from "../../util/digest.ts";
-import { messageOf, type Problem } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { Report } from "../report.ts";
 
 export type Pause = NonNullable<Report["paused"]>;
@@ -81,9 +83,11 @@ export async function findStop(
     if (!paused) return undefined;
     const why = paused.reason ? ` (${paused.reason})` : "";
     const message = `writes are paused since ${paused.since}${why}; kubecast resume restarts them`;
-    return { paused, problem: { level: "warning", source: "pause", message } };
+    return { paused, problem: { level: "warning", code: "paused", source: "pause", message } };
   } catch (error) {
     const message = `nothing is written while it is unknown whether writes are paused: ${messageOf(error)}`;
-    return { problem: { level: dryRun ? "warning" : "error", source: "pause", message } };
+    return {
+      problem: { level: dryRun ? "warning" : "error", code: "pause-unread", source: "pause", message },
+    };
   }
 }

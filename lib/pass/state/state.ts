@@ -1,11 +1,12 @@
 // What each cluster last gave, kept in the store so that it can stand in while the cluster is unread.
+
 import type { Kept } from "../../cluster/kept.ts";
 import type { ClusterReader } from "../../cluster/types.ts";
 import type { Config } from "../../config/schema/config.ts";
 import { internalFolder } from "../../config/store-keys.ts";
 import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
-import type { Problem } from "../../util/errors.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { UnreadCluster } from "../report.ts";
 import type { Selection } from "../select.ts";
 import { type Keeping, type Place, StateSlot } from "./slot.ts";
@@ -112,7 +113,7 @@ export function stateFindings(slots: readonly StateSlot[]): { unread: UnreadClus
   return {
     unread: unread.sort((a, b) => compareText(a.cluster, b.cluster)),
     problems: slots.flatMap(({ warning: message }): Problem[] =>
-      message ? [{ level: "warning", source: "store", message }] : [],
+      message ? [{ level: "warning", code: "state-not-stored", source: "store", message }] : [],
     ),
   };
 }

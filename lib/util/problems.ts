@@ -1,0 +1,162 @@
+// Every kind of problem that a report can hold. The troubleshooting page is generated from this table.
+export const problemKinds = {
+  "cluster-unread": {
+    meaning: "A list could not be read from a cluster. What it fed stays as it is, or as it was last known.",
+    remedy: "Run `kubecast doctor`, which tests the connection, the token and each permission.",
+  },
+  "pool-members": {
+    meaning: "A pool leaves out a node or a static IP, or keeps nodes although they are NotReady.",
+    remedy: "Check the nodes that the message names, and the pool's `address` and `staticIPs`.",
+  },
+  "too-few-nodes": {
+    meaning: "A pool has fewer nodes than `minNodes`, so its records stay as they are.",
+    remedy: "Check the pool's `selector` and its nodes, or lower `minNodes`.",
+  },
+  "invalid-record": {
+    meaning: "A record of the config or of a records template cannot be published. Its name stays as it is.",
+    remedy: "Correct the record that the problem names.",
+  },
+  "records-template": {
+    meaning: "A records template failed or gave no records. All of its names stay as they are.",
+    remedy: "Correct the template; `kubecast render` shows what it gives.",
+  },
+  "invalid-object": {
+    meaning: "An object has a name, target or annotation that is not valid. Its names stay as they are.",
+    remedy: "Ask the object's owner to correct the value that the message quotes.",
+  },
+  "partly-ignored": {
+    meaning: "A part of an object is not followed, such as a second target or a Gateway that does not exist.",
+    remedy: "Ask the object's owner to correct or remove that part.",
+  },
+  "no-address": {
+    meaning: "An object has a name but no address. What is published under the name stays.",
+    remedy: "Wait for its load balancer or pod. If that lasts, check the object's status and its controller.",
+  },
+  "domain-not-allowed": {
+    meaning: "An object asks for a name outside the domains that its namespace may use.",
+    remedy: "Use another name, or add the domain to that entry of `dns.sources`.",
+  },
+  "name-conflict": {
+    meaning: "Several inputs ask for one name in ways that cannot be joined, and this one lost.",
+    remedy: "Give one of them another name, or give each a set identifier and a routing policy.",
+  },
+  "no-zone": {
+    meaning: "No configured zone may hold the name. It stays wherever it is published.",
+    remedy: "Add its zone to `dns.zones`, or correct the zone id that is asked for.",
+  },
+  "zone-unread": {
+    meaning: "A zone could not be read, so what depends on it waits.",
+    remedy: "Run `kubecast doctor`, which tests each zone's name, id and permissions.",
+  },
+  "zone-quota": {
+    meaning: "A zone has reached 80% of its quota of record sets.",
+    remedy: "Ask AWS to raise the zone's quota of record sets, or move names to another zone.",
+  },
+  "not-delegated": {
+    meaning: "A zone that kubecast created is not delegated, since that would hide records of its parent.",
+    remedy: "Copy the records that the message names to the new zone, or delete them.",
+  },
+  "host-held": {
+    meaning: "A balanced or health-checked name cannot be built safely, so it stays as it is.",
+    remedy: "Mend the cause that the message gives, such as every cluster having weight 0.",
+  },
+  "balance-layout": {
+    meaning: "A balanced host is not laid out as its settings ask, or leaves a cluster out.",
+    remedy: "Correct the host's entry in `dns.balance`, or the cluster's target.",
+  },
+  unhealthy: {
+    meaning: "Addresses fail their health check. They leave the name, unless all of them fail.",
+    remedy: "Mend the service at those addresses. They return by themselves.",
+  },
+  "probe-failed": {
+    meaning: "A probe failed, or could not be made.",
+    remedy: "Check that the function reaches the address, and the check's port, path and headers.",
+  },
+  "probe-counts": {
+    meaning: "The counts of failed probes are damaged, or cannot be read or stored.",
+    remedy: "Check that the store can be read and written.",
+  },
+  "health-checks-unread": {
+    meaning: "Route 53's health checks could not be listed, so checked names stay as they are.",
+    remedy: "Allow `route53:ListHealthChecks`; a new deployment does that.",
+  },
+  "health-check-unwritten": {
+    meaning: "A Route 53 health check could not be created or updated.",
+    remedy: "Mend the cause that the message gives, or use `by: function`.",
+  },
+  "health-check-unused": {
+    meaning: "Health checks that nothing uses could not be deleted, and AWS bills them.",
+    remedy: "Allow `route53:DeleteHealthCheck`, or delete them by hand.",
+  },
+  "out-of-time": {
+    meaning: "The pass reached its deadline with changes left. The next pass carries on.",
+    remedy: "If that lasts, give the function more memory or a longer timeout.",
+  },
+  "volatile-output": {
+    meaning: "A template uses the clock or randomness, so its file is rewritten in every pass.",
+    remedy: "Use `timestamp`, which changes only with the rest of the file.",
+  },
+  pinned: {
+    meaning: "An output is kept at one version, whatever its template gives.",
+    remedy: "Run `kubecast unpin` once the template is mended.",
+  },
+  "state-not-stored": {
+    meaning:
+      "A cluster's last known state could not be read or stored. As an error, it holds what that cluster feeds.",
+    remedy: "Check that the store can be read and written.",
+  },
+  paused: {
+    meaning: "Writes are paused, so each pass only reports what it would do.",
+    remedy: "Run `kubecast resume`.",
+  },
+  "pause-unread": {
+    meaning: "It is unknown whether writes are paused, so nothing is written.",
+    remedy: "Check that the store can be read. `kubecast resume` replaces a damaged flag.",
+  },
+  "approval-unmatched": {
+    meaning: "No held deletions have the digest that was approved.",
+    remedy: "Run `kubecast plan` again, and approve the digest that it shows.",
+  },
+  "journal-unwritten": {
+    meaning: "Records were changed, but the journal has no entry for them.",
+    remedy: "Check that the store can be written.",
+  },
+  "journal-unread": {
+    meaning: "An entry of the journal is damaged or could not be read.",
+    remedy: "Check that the store can be read, and that this kubecast is as new as the one that is deployed.",
+  },
+  "old-markers": {
+    meaning: "The flags of `adopt` do not seem to describe the external-dns that wrote the markers.",
+    remedy: "Give `adopt` the owner id, prefix, suffix and key that external-dns runs with.",
+  },
+  "not-owned": {
+    meaning: "A name that was to be released does not belong to this owner.",
+    remedy: "Check the name's spelling, and the config's `owner`.",
+  },
+} as const;
+
+export type ProblemCode = keyof typeof problemKinds;
+
+/** Something to tell the user. Programs go by `code`; the message's wording may change. */
+export interface Problem {
+  level: "error" | "warning";
+  code: ProblemCode;
+  /** The output, zone, pool or object that it comes from. */
+  source: string;
+  message: string;
+  /** With `no-address`: the DNS name. */
+  name?: string;
+}
+
+export function warning(code: ProblemCode, source: string, message: string): Problem {
+  return { level: "warning", code, source, message };
+}
+
+export function failure(code: ProblemCode, source: string, message: string): Problem {
+  return { level: "error", code, source, message };
+}
+
+/** Without the fields of a wider type. */
+export function problemOf({ level, code, source, message, name }: Problem): Problem {
+  return { level, code, source, message, ...(name !== undefined && { name }) };
+}
