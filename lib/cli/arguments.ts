@@ -1,5 +1,11 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { Command, Option } from "commander";
+import { configFrom, loadConfig } from "../config/load.ts";
+import type { Config } from "../config/schema/config.ts";
 import { printableLines } from "../util/printable.ts";
+import { paintFor } from "./format/colour.ts";
+import type { ReportContext } from "./format/report.ts";
 
 export const defaultConfig = "./kubecast.yaml";
 
@@ -25,9 +31,40 @@ export function repeatable(flags: string, description: string): Option {
   ]);
 }
 
+export function onlyOption(): Option {
+  return repeatable("--only <name>", "only this output, or the zone with this name or id");
+}
+
+export interface ReportFlags {
+  config?: string;
+  only?: string[];
+  json?: boolean;
+}
+
+export function reportContext({ config, only = [] }: ReportFlags): ReportContext {
+  const configWords = config === undefined ? [] : ["-c", config];
+  const syncCommand = shellLine([
+    "kubecast",
+    "sync",
+    ...configWords,
+    ...only.flatMap((name) => ["--only", name]),
+  ]);
+  return { paint: paintFor(process.stdout), cwd: process.cwd(), syncCommand };
+}
+
 /** A command line that can be pasted into a shell. */
 export function shellLine(words: string[]): string {
   return words
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(" ");
+}
+
+export function namedConfig(location: string | undefined, signal?: AbortSignal): Promise<Config> {
+  return loadConfig(location ?? defaultConfig, signal);
+}
+
+/** The named config, else ./kubecast.yaml, else an empty one, whose cluster is kubectl's current context. */
+export async function optionalConfig(location: string | undefined): Promise<Config> {
+  if (location === undefined && !existsSync(defaultConfig)) return configFrom({}, resolve(defaultConfig));
+  return namedConfig(location);
 }

@@ -2,13 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { isS3Url } from "../aws/s3-url.ts";
-import { isInternalKey, keyProblem } from "../config/store-keys.ts";
-import type { History } from "../operations/pins.ts";
 import { openStore } from "../store/open.ts";
 import type { ListableStore } from "../store/store.ts";
 import { ConfigError } from "../util/errors.ts";
-import { configOption, defaultConfig } from "./arguments.ts";
-import { optionalConfig } from "./optional-config.ts";
+import { configOption, defaultConfig, optionalConfig } from "./arguments.ts";
 
 export interface StoreFlags {
   config?: string;
@@ -24,7 +21,7 @@ export function withStoreOptions(command: Command): Command {
   return command.addOption(configOption()).addOption(store.conflicts("config"));
 }
 
-async function locationOf({ config, store }: StoreFlags): Promise<string> {
+export async function storeLocation({ config, store }: StoreFlags): Promise<string> {
   if (store === undefined) {
     const found = config !== undefined || existsSync(defaultConfig) || process.env.KUBECAST_STORE;
     if (!found) throw new ConfigError(`there is no ${defaultConfig} to name the store. ${findingTheStore}`);
@@ -36,16 +33,9 @@ async function locationOf({ config, store }: StoreFlags): Promise<string> {
 
 /** A config with no `store` means ./out here and the stack's bucket there: a pause in ./out would stop nothing. */
 export async function existingStore(flags: StoreFlags): Promise<ListableStore> {
-  const location = await locationOf(flags);
+  const location = await storeLocation(flags);
   if (isS3Url(location) || existsSync(location)) return openStore(location);
   throw new ConfigError(
     `the store ${location} does not exist. ${findingTheStore}. If passes on this host do use that folder, create it`,
   );
-}
-
-export async function historyOf(key: string, flags: StoreFlags): Promise<History> {
-  const problem = isInternalKey(key) ? "it is kubecast's own" : keyProblem(key);
-  if (problem) throw new ConfigError(`${JSON.stringify(key)} is no output's key: ${problem}`);
-  const { History } = await import("../operations/pins.ts");
-  return new History(await locationOf(flags), key);
 }

@@ -5,23 +5,32 @@ interface CommandModule {
 
 type Entry = [name: string, summary: string, load: () => Promise<CommandModule>];
 
+/** For a file that exports several commands by their names. */
+function several<Name extends string>(load: () => Promise<Record<Name, CommandModule["run"]>>) {
+  return (name: Name) => async () => ({ run: (await load())[name] });
+}
+
+const passFile = several(() => import("./commands/pass.ts"));
+const pauseFile = several(() => import("./commands/pause.ts"));
+const pinFile = several(() => import("./commands/pin.ts"));
+
 /** In the order of `--help`. A command's code is loaded only when it runs. */
 export const commands: Entry[] = [
   ["init", "start a project in this folder", () => import("./commands/init.ts")],
   ["token", "mint a cluster's token and store it in AWS", () => import("./commands/token.ts")],
   ["doctor", "check the config and all that it depends on", () => import("./commands/doctor.ts")],
-  ["plan", "show what sync would change, and change nothing", () => import("./commands/plan.ts")],
-  ["sync", "write the files and records that differ", () => import("./commands/sync.ts")],
+  ["plan", "show what sync would change, and change nothing", passFile("plan")],
+  ["sync", "write the files and records that differ", passFile("sync")],
   ["watch", "sync whenever the cluster changes", () => import("./commands/watch.ts")],
   ["status", "show the deployed functions' last reports", () => import("./commands/status.ts")],
   ["pull", "install outputs on this host, with a check and a reload", () => import("./commands/pull.ts")],
   ["adopt", "take over records from external-dns or dns-controller", () => import("./commands/adopt.ts")],
   ["release", "give names up, or hand them to another owner", () => import("./commands/release.ts")],
-  ["pause", "stop all writes, with no deployment", () => import("./commands/pause.ts")],
-  ["resume", "restart writes after a pause", () => import("./commands/resume.ts")],
-  ["versions", "list an output's S3 versions", () => import("./commands/versions.ts")],
-  ["pin", "keep an output at one version", () => import("./commands/pin.ts")],
-  ["unpin", "let passes write a pinned output again", () => import("./commands/unpin.ts")],
+  ["pause", "stop all writes, with no deployment", pauseFile("pause")],
+  ["resume", "restart writes after a pause", pauseFile("resume")],
+  ["versions", "list an output's S3 versions", pinFile("versions")],
+  ["pin", "keep an output at one version", pinFile("pin")],
+  ["unpin", "let passes write a pinned output again", pinFile("unpin")],
   ["journal", "show applied DNS changes, with the old values", () => import("./commands/journal.ts")],
   ["render", "print one rendered template", () => import("./commands/render.ts")],
   ["snapshot", "print cluster objects, to work from offline", () => import("./commands/snapshot.ts")],

@@ -3,8 +3,7 @@ import { version } from "../../package.json";
 import { ConfigError, messageOf } from "../util/errors.ts";
 import { newCommand } from "./arguments.ts";
 import { commands } from "./commands.ts";
-import { exitStatus } from "./exit-status.ts";
-import { log } from "./terminal.ts";
+import { exitStatus, log } from "./terminal.ts";
 
 const examples = [
   "kubecast plan                      # what would change, by ./kubecast.yaml",

@@ -8,8 +8,7 @@ import type { Source } from "../cluster/types.ts";
 import type { ClusterConfig } from "../config/schema/config.ts";
 import { messageOf } from "../util/errors.ts";
 import { about, type Deadline, type Finding, failed, ok, skipped, type Verdict, within } from "./finding.ts";
-import type { KnownNeeds } from "./needs.ts";
-import { checkPermission } from "./permissions.ts";
+import { checkPermission, type KnownNeeds } from "./permissions.ts";
 import { checkReach, type Reach } from "./reach.ts";
 import { accountOf, checkToken, credentialRemedy } from "./token.ts";
 

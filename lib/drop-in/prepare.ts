@@ -8,8 +8,7 @@ import { FolderStore } from "../store/folder.ts";
 import { loadTemplate } from "../template/load.ts";
 import { ConfigError, messageOf } from "../util/errors.ts";
 import type { Log } from "./log.ts";
-import { openStateFolder, stateFolders } from "./state-folder.ts";
-import { printingStore, writingStore } from "./stores.ts";
+import { openStateFolder, printingStore, stateFolders, writingStore } from "./stores.ts";
 import type { Translation } from "./translation.ts";
 
 export interface Hooks {

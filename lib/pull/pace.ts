@@ -1,3 +1,5 @@
+import { backoffMs } from "../util/retry.ts";
+
 const jitter = 0.2;
 const longestRestMs = 300_000;
 
@@ -17,7 +19,8 @@ export class Backoff {
   }
 
   fail(intervalMs: number): void {
-    this.#pollsToSkip = Math.min(2 ** ++this.#failures - 1, Math.ceil(longestRestMs / intervalMs));
+    const restMs = Math.min(longestRestMs, backoffMs(++this.#failures, 2 * intervalMs) - intervalMs);
+    this.#pollsToSkip = Math.ceil(restMs / intervalMs);
   }
 
   reset(): void {

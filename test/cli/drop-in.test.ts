@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { newCommand } from "../../lib/cli/arguments.ts";
-import { variablesIn } from "../../lib/cli/format/drop-in-config.ts";
+import { variablesIn } from "../../lib/drop-in/equal-config.ts";
 import { parseGoDuration, parseGoFlags } from "../../lib/drop-in/go-flags.ts";
 import { translateKubeTemplate } from "../../lib/drop-in/kube-template-config.ts";
 import { translateNodeWatcher } from "../../lib/drop-in/node-watcher-config.ts";
 import { configOf } from "../../lib/drop-in/prepare.ts";
-import { openStateFolder } from "../../lib/drop-in/state-folder.ts";
+import { openStateFolder } from "../../lib/drop-in/stores.ts";
 import { tempProject } from "../support/project.ts";
 
 test.each([

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { afterEach, expect, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { run } from "../../lib/cli/commands/init.ts";
-import { run as sync } from "../../lib/cli/commands/sync.ts";
+import { sync } from "../../lib/cli/commands/pass.ts";
 import { gather, questionsFor } from "../../lib/cli/init/answers.ts";
 import { eksOf, warningsFor } from "../../lib/cli/init/context.ts";
 import { starters } from "../../lib/cli/init/starters.ts";

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { type Read, snapshotItems } from "../../lib/cli/snapshot-items.ts";
-import { snapshotText } from "../../lib/cli/snapshot-text.ts";
+import { snapshotText } from "../../lib/cli/format/snapshot.ts";
 import { parseSnapshot } from "../../lib/cluster/snapshot/file.ts";
 import { answerFrom } from "../../lib/cluster/snapshot/snapshot.ts";
 import type { KubeObject } from "../../lib/cluster/types.ts";
+import { type Read, snapshotItems } from "../../lib/operations/snapshot.ts";
 import { hasControls } from "../../lib/util/printable.ts";
 
 const object = (kind: string, name: string): KubeObject => ({ apiVersion: "v1", kind, metadata: { name } });

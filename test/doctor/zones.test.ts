@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { nameServerLookUp, parseResolver } from "../../lib/doctor/public-dns.ts";
+import { nameServerLookUp, parseResolver } from "../../lib/doctor/delegation.ts";
 import { startDnsServer } from "../support/dns-server.ts";
 import { startRoute53 } from "../support/route53/index.ts";
 import { diagnose } from "./diagnose.ts";

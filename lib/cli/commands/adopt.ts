@@ -1,19 +1,23 @@
 import { Option } from "commander";
-import { loadConfig } from "../../config/load.ts";
 import { resolveReference } from "../../config/references.ts";
 import { parseKey } from "../../dns/adopt/marker-value.ts";
 import { type AdoptOptions, runAdoption } from "../../operations/adopt.ts";
-import { openRuntime } from "../../pass/runtime.ts";
+import { withRuntime } from "../../operations/with-runtime.ts";
 import { ConfigError, messageOf } from "../../util/errors.ts";
 import { print } from "../../util/print.ts";
 import { printableJson } from "../../util/printable.ts";
-import { configOption, defaultConfig, newCommand, repeatable } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
+import {
+  configOption,
+  namedConfig,
+  newCommand,
+  type ReportFlags,
+  repeatable,
+  reportContext,
+} from "../arguments.ts";
 import { formatAdoption } from "../format/adoption.ts";
-import { type PassFlags, reportContext } from "../pass-command.ts";
-import { withProgress } from "../progress.ts";
+import { statusOf, withProgress } from "../terminal.ts";
 
-interface Flags extends Omit<PassFlags, "approve"> {
+interface Flags extends ReportFlags {
   fromExternalDns?: string;
   txtOwnerId?: string;
   txtPrefix?: string;
@@ -60,16 +64,11 @@ export async function run(args: string[]): Promise<number> {
     .opts<Flags>();
 
   const options = await optionsOf(flags);
-  const runtime = openRuntime(await loadConfig(flags.config ?? defaultConfig));
-  try {
-    const report = await withProgress("Finding zones", (onProgress) =>
-      runAdoption(runtime, { ...options, onProgress }),
-    );
-    await print(flags.json ? printableJson(report) : formatAdoption(report, reportContext(flags)));
-    return report.ok ? exitStatus.done : exitStatus.failed;
-  } finally {
-    runtime.close();
-  }
+  const report = await withRuntime(await namedConfig(flags.config), (runtime) =>
+    withProgress("Finding zones", (onProgress) => runAdoption(runtime, { ...options, onProgress })),
+  );
+  await print(flags.json ? printableJson(report) : formatAdoption(report, reportContext(flags)));
+  return statusOf(report.ok);
 }
 
 async function optionsOf(flags: Flags): Promise<AdoptOptions> {

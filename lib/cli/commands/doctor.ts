@@ -1,16 +1,16 @@
 import { type Account, defaultAccount } from "../../access/needs.ts";
 import type { Config } from "../../config/schema/config.ts";
 import { parseDuration } from "../../config/schema/duration.ts";
+import { nameServerLookUp, parseResolver } from "../../doctor/delegation.ts";
 import { runDoctor } from "../../doctor/doctor.ts";
-import { nameServerLookUp, parseResolver } from "../../doctor/public-dns.ts";
+import type { Diagnosis, Finding } from "../../doctor/finding.ts";
 import { ConfigError } from "../../util/errors.ts";
 import { print } from "../../util/print.ts";
-import { printableJson } from "../../util/printable.ts";
+import { printable, printableJson, printableLines } from "../../util/printable.ts";
 import { configOption, defaultConfig, newCommand, shellLine } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
-import { paintFor } from "../format/colour.ts";
-import { formatDiagnosis } from "../format/diagnosis.ts";
-import { withProgress } from "../progress.ts";
+import { type Paint, paintFor, type Style } from "../format/colour.ts";
+import { counted } from "../format/parts.ts";
+import { exitStatus, withProgress } from "../terminal.ts";
 
 interface Flags {
   config?: string;
@@ -53,7 +53,7 @@ export async function run(args: string[]): Promise<number> {
       onProgress: show && ((pending) => show(`Checking ${pending.join(", ")}`)),
     }),
   );
-  const paint = paintFor(process.stdout, process.env);
+  const paint = paintFor(process.stdout);
   await print(flags.json ? printableJson(diagnosis) : formatDiagnosis(diagnosis, paint));
   if (diagnosis.ok) return exitStatus.done;
   const badConfig = diagnosis.findings.some(({ check, status }) => check === "config" && status === "failed");
@@ -74,4 +74,26 @@ function grantCommand(
     ...(flags.watch ? ["--watch"] : []),
   ];
   return `${shellLine(["kubecast", "rbac", ...words])} | kubectl apply -f -`;
+}
+
+const styles: Record<Finding["status"], Style> = {
+  ok: "green",
+  warning: "yellow",
+  failed: "red",
+  skipped: "dim",
+};
+const indent = " ".repeat(9);
+
+function formatFinding({ status, check, subject, message, remedy }: Finding, paint: Paint): string[] {
+  const [first, ...rest] = printableLines(message.trimEnd());
+  return [
+    `${paint(styles[status], status.padEnd(indent.length))}${paint("bold", `${check} ${printable(subject)}`)}: ${first}`,
+    ...rest.map((line) => indent + line),
+    ...(remedy ? [`${indent}${paint("cyan", "remedy:")} ${printable(remedy)}`] : []),
+  ];
+}
+
+function formatDiagnosis({ findings, totals }: Diagnosis, paint: Paint): string {
+  const summary = `${totals.ok} ok, ${counted(totals.warning, "warning")}, ${totals.failed} failed, ${totals.skipped} skipped.`;
+  return [...findings.flatMap((finding) => formatFinding(finding, paint)), "", summary, ""].join("\n");
 }

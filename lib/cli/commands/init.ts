@@ -5,16 +5,13 @@ import { clientOptions } from "../../aws/client-options.ts";
 import { parseConfig } from "../../config/load.ts";
 import { print } from "../../util/print.ts";
 import { escapeControls } from "../../util/printable.ts";
-import { newCommand } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
+import { newCommand, shellLine } from "../arguments.ts";
 import { type Answers, gather, nameFrom, questionsFor } from "../init/answers.ts";
-import { targetOf } from "../init/context.ts";
+import { type Target, targetOf } from "../init/context.ts";
 import { projectFiles } from "../init/files.ts";
-import { installedPath, missingLinks, packageRoot } from "../init/installation.ts";
-import { nextSteps } from "../init/next-steps.ts";
 import { heldNote, starters, templateFile } from "../init/starters.ts";
-import { isTaken, refuseIfTaken, writeAll } from "../init/write.ts";
-import { log } from "../terminal.ts";
+import { installedPath, isTaken, missingLinks, packageRoot, refuseIfTaken, writeAll } from "../init/write.ts";
+import { exitStatus, log } from "../terminal.ts";
 
 type Flags = Partial<Record<keyof Answers | "context", string>> & { yes?: boolean };
 
@@ -68,11 +65,7 @@ export async function run(args: string[]): Promise<number> {
   writeAll(folder, files, links);
 
   for (const warning of [...target.warnings, heldNote(starter)]) if (warning) log("warning", warning);
-  const steps = nextSteps({
-    context: flags.context,
-    region: answers.region === ambient ? undefined : answers.region,
-    eks: target.eks,
-  });
+  const steps = nextSteps(target, flags.context, answers.region === ambient ? undefined : answers.region);
   const lines = [
     `Wrote ${Object.keys(files).join(", ")}.`,
     ...(Object.keys(links).length > 0 ? [`Linked node_modules to the kubecast in ${packageRoot()}.`] : []),
@@ -82,4 +75,21 @@ export async function run(args: string[]): Promise<number> {
   ];
   await print(escapeControls(`${lines.join("\n")}\n`));
   return exitStatus.done;
+}
+
+/** `region` is given only if the shell's AWS settings have another, where the functions would not find the token. */
+function nextSteps({ eks }: Target, context: string | undefined, region: string | undefined): string[] {
+  const inContext = context === undefined ? "" : ` ${shellLine(["--context", context])}`;
+  const inRegion = region === undefined ? "" : `AWS_REGION=${region} `;
+  const accessEntry = eks && [
+    "# Then let each function's role into the cluster:",
+    `aws eks create-access-entry --region ${eks.region} --cluster-name ${eks.name} --kubernetes-groups kubecast --principal-arn ROLE_ARN`,
+  ];
+  return [
+    `npx kubecast rbac | kubectl${inContext} apply -f -`,
+    ...(eks ? [] : [`${inRegion}npx kubecast token${inContext}`]),
+    `${inRegion}npx kubecast doctor`,
+    "npx serverless deploy",
+    ...(accessEntry ?? []),
+  ];
 }

@@ -6,11 +6,11 @@ import { print } from "../../util/print.ts";
 import { printable, printableJson } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
-import { exitStatus } from "../exit-status.ts";
 import { type Paint, paintFor } from "../format/colour.ts";
+import { joinSections } from "../format/parts.ts";
 import { zoneTitle } from "../format/report.ts";
 import { changeLines } from "../format/zones.ts";
-import { log } from "../terminal.ts";
+import { exitStatus, log } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const flags = withStoreOptions(
@@ -36,16 +36,17 @@ export async function run(args: string[]): Promise<number> {
     name: flags.name && normalizeName(flags.name),
   };
   const journal = await readJournal(await existingStore(flags), filter, new AbortController().signal);
-  await print(flags.json ? printableJson(journal) : format(journal, paintFor(process.stdout, process.env)));
+  await print(flags.json ? printableJson(journal) : format(journal, paintFor(process.stdout)));
   for (const { level, source, message } of journal.problems) log(level, `${source}: ${message}`);
   return journal.problems.length > 0 ? exitStatus.failed : exitStatus.done;
 }
 
 function format({ entries, since }: Journal, paint: Paint): string {
   if (entries.length === 0) return `No changes since ${since}. --since looks further back.\n`;
-  const sections = entries.map(({ at, zone, by, owner, changes }) => [
-    paint("bold", printable(`${at} ${zoneTitle(zone, process.cwd())}, ${by} by ${owner}`)),
-    ...changes.flatMap((change) => changeLines(change, false, paint)),
-  ]);
-  return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  return joinSections(
+    entries.map(({ at, zone, by, owner, changes }) => [
+      paint("bold", printable(`${at} ${zoneTitle(zone, process.cwd())}, ${by} by ${owner}`)),
+      ...changes.flatMap((change) => changeLines(change, false, paint)),
+    ]),
+  );
 }

@@ -6,9 +6,8 @@ import { readSettings } from "../../drop-in/settings-file.ts";
 import type { Translation } from "../../drop-in/translation.ts";
 import { print } from "../../util/print.ts";
 import { newCommand, repeatable } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
-import { printConfig } from "../format/drop-in-config.ts";
-import { runOnce, runUntilStopped } from "../service/drop-in.ts";
+import { printConfig, runOnce, runUntilStopped } from "../service/drop-in.ts";
+import { exitStatus } from "../terminal.ts";
 
 interface Flags extends KubeTemplateFlags {
   config?: string;

@@ -5,9 +5,8 @@ import { parseGoFlags } from "../../drop-in/go-flags.ts";
 import { type NodeWatcherFlags, translateNodeWatcher } from "../../drop-in/node-watcher-config.ts";
 import { readSettings } from "../../drop-in/settings-file.ts";
 import { newCommand } from "../arguments.ts";
-import { printConfig } from "../format/drop-in-config.ts";
-import { type DropIn, runUntilStopped } from "../service/drop-in.ts";
-import { nodeWatcherMetrics } from "../service/node-watcher-metrics.ts";
+import { type DropIn, printConfig, runUntilStopped } from "../service/drop-in.ts";
+import { nodeWatcherMetrics } from "../service/metrics.ts";
 
 type Flags = NodeWatcherFlags & { config: string; printConfig?: boolean };
 

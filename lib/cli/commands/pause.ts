@@ -1,16 +1,14 @@
 import { isS3Url } from "../../aws/s3-url.ts";
 import { setPause } from "../../pass/state/pause.ts";
 import { ConfigError } from "../../util/errors.ts";
-import { print } from "../../util/print.ts";
-import { printable } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
 import { existingStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
-import { exitStatus } from "../exit-status.ts";
-import { log } from "../terminal.ts";
+import { exitStatus, log, printLine } from "../terminal.ts";
 
 const longestReason = 1000;
+const timeoutMs = 60_000;
 
-export async function run(args: string[]): Promise<number> {
+export async function pause(args: string[]): Promise<number> {
   const flags = withStoreOptions(
     newCommand("kubecast pause", "Stop every pass on this store from writing, until resume.", [
       'kubecast pause --reason "cluster upgrade"',
@@ -25,17 +23,25 @@ export async function run(args: string[]): Promise<number> {
     throw new ConfigError(`--reason may have at most ${longestReason} characters`);
 
   const store = await existingStore(flags);
-  const before = await setPause(
-    store,
-    { since: new Date().toISOString(), reason },
-    AbortSignal.timeout(60_000),
-  );
+  const since = new Date().toISOString();
+  const before = await setPause(store, { since, reason }, AbortSignal.timeout(timeoutMs));
   const state = before ? `have been paused since ${before.since}` : "are paused";
-  await print(`${printable(`Writes ${state} for ${store.location}. kubecast resume restarts them.`)}\n`);
+  await printLine(`Writes ${state} for ${store.location}. kubecast resume restarts them.`);
   if (!isS3Url(store.location))
     log(
       "warning",
       "this store is a folder, so deployed functions go on; to stop them, give --store s3://BUCKET/PREFIX",
     );
+  return exitStatus.done;
+}
+
+export async function resume(args: string[]): Promise<number> {
+  const command = newCommand("kubecast resume", "Let passes write again after a pause.", [
+    "kubecast plan && kubecast resume   # see first what the next pass will write",
+  ]);
+  const store = await existingStore(withStoreOptions(command).parse(args, { from: "user" }).opts());
+  const before = await setPause(store, undefined, AbortSignal.timeout(timeoutMs));
+  const state = before ? `resume with the next pass, after a pause since ${before.since}` : "are not paused";
+  await printLine(`Writes for ${store.location} ${state}.`);
   return exitStatus.done;
 }

@@ -1,13 +1,12 @@
 import { isS3Url } from "../../aws/s3-url.ts";
-import { loadConfig } from "../../config/load.ts";
 import { suggest } from "../../config/nearest.ts";
 import { consumerPolicy } from "../../deploy/consumer-policy.ts";
 import { ConfigError } from "../../util/errors.ts";
 import { print } from "../../util/print.ts";
 import { printableJson } from "../../util/printable.ts";
-import { configOption, defaultConfig, newCommand } from "../arguments.ts";
+import { configOption, namedConfig, newCommand } from "../arguments.ts";
 import { findingTheStore, type StoreFlags } from "../chosen-store.ts";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../terminal.ts";
 
 export async function run(args: string[]): Promise<number> {
   const command = newCommand("kubecast policy", "Print the IAM policy for a host that pulls these outputs.", [
@@ -21,7 +20,7 @@ export async function run(args: string[]): Promise<number> {
     .parse(args, { from: "user" });
   const flags = command.opts<StoreFlags & { partition: string }>();
 
-  const config = await loadConfig(flags.config ?? defaultConfig);
+  const config = await namedConfig(flags.config);
   const keys = Object.keys(config.outputs);
   const unknown = command.args.find((key) => !keys.includes(key));
   if (unknown !== undefined)

@@ -5,9 +5,9 @@ import type { Address } from "../../util/listen-address.ts";
 import { print } from "../../util/print.ts";
 import { printableJson } from "../../util/printable.ts";
 import { newCommand } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
 import { PullService } from "../service/pull.ts";
 import { listenOption, runService } from "../service/service.ts";
+import { exitStatus, statusOf } from "../terminal.ts";
 
 interface Flags {
   config?: string;
@@ -57,5 +57,5 @@ export async function run(args: string[]): Promise<number> {
 
   const ok = service.reports?.every(isCurrent) ?? false;
   if (json) await print(printableJson({ version: reportFormat, ok, files: service.reports ?? [] }));
-  return ok ? exitStatus.done : exitStatus.failed;
+  return statusOf(ok);
 }

@@ -1,14 +1,12 @@
 import { manifestsOf } from "../../access/manifests.ts";
 import { type Account, accessNeeds, defaultAccount } from "../../access/needs.ts";
 import { namespaceName } from "../../cluster/reader.ts";
-import { loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema/config.ts";
+import { chosen } from "../../operations/choose.ts";
 import { ConfigError } from "../../util/errors.ts";
 import { print } from "../../util/print.ts";
-import { configOption, defaultConfig, newCommand } from "../arguments.ts";
-import { chosen } from "../choose.ts";
-import { exitStatus } from "../exit-status.ts";
-import { log } from "../terminal.ts";
+import { configOption, namedConfig, newCommand } from "../arguments.ts";
+import { exitStatus, log } from "../terminal.ts";
 
 interface Flags extends Account {
   config?: string;
@@ -69,7 +67,7 @@ export async function run(args: string[]): Promise<number> {
     .opts<Flags>();
   checkNames(flags);
 
-  const config = await loadConfig(flags.config ?? defaultConfig);
+  const config = await namedConfig(flags.config);
   const clusters = clustersOf(config, flags.cluster);
   const [first, ...others] = await Promise.all(
     clusters.map((cluster) => manifestsFor(config, cluster, flags)),

@@ -1,19 +1,19 @@
-import { loadConfig } from "../../config/load.ts";
 import { configSchema } from "../../config/schema/config.ts";
 import { normalizeName } from "../../dns/model/names.ts";
-import { runRelease } from "../../operations/release.ts";
-import { openRuntime } from "../../pass/runtime.ts";
+import { type ReleaseReport, runRelease, type ZoneRelease } from "../../operations/release.ts";
+import { withRuntime } from "../../operations/with-runtime.ts";
 import { sortedUnique } from "../../util/collections.ts";
 import { ConfigError } from "../../util/errors.ts";
 import { print } from "../../util/print.ts";
-import { printableJson } from "../../util/printable.ts";
-import { configOption, defaultConfig, newCommand, repeatable } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
-import { paintFor } from "../format/colour.ts";
-import { formatRelease } from "../format/release.ts";
-import type { PassFlags } from "../pass-command.ts";
+import { printable, printableJson } from "../../util/printable.ts";
+import { configOption, namedConfig, newCommand, type ReportFlags, repeatable } from "../arguments.ts";
+import { type Paint, paintFor } from "../format/colour.ts";
+import { actionLabel, counted, detail, formatMessage, joinSections, problemLines } from "../format/parts.ts";
+import { zoneTitle } from "../format/report.ts";
+import { changeLines } from "../format/zones.ts";
+import { statusOf } from "../terminal.ts";
 
-interface Flags extends Omit<PassFlags, "approve"> {
+interface Flags extends ReportFlags {
   all?: boolean;
   to?: string;
   apply?: boolean;
@@ -39,14 +39,44 @@ export async function run(args: string[]): Promise<number> {
   const fault = configSchema.shape.owner.safeParse(to).error?.issues[0];
   if (fault) throw new ConfigError(`--to: ${fault.message}`);
 
-  const runtime = openRuntime(await loadConfig(config ?? defaultConfig));
-  try {
-    const names = all ? "all" : sortedUnique(command.args.map(normalizeName));
-    const report = await runRelease(runtime, { names, to, only, dryRun: !apply });
-    const paint = paintFor(process.stdout, process.env);
-    await print(json ? printableJson(report) : formatRelease(report, paint, process.cwd()));
-    return report.ok ? exitStatus.done : exitStatus.failed;
-  } finally {
-    runtime.close();
-  }
+  const names = all ? "all" : sortedUnique(command.args.map(normalizeName));
+  const report = await withRuntime(await namedConfig(config), (runtime) =>
+    runRelease(runtime, { names, to, only, dryRun: !apply }),
+  );
+  await print(json ? printableJson(report) : formatRelease(report, paintFor(process.stdout), process.cwd()));
+  return statusOf(report.ok);
+}
+
+function warningsOf({ stillWanted, checks }: ZoneRelease, to: string | undefined): string[] {
+  const remedy = to ? `take them out of it, or set its owner to ${to}` : "take them out of it";
+  const wanted = `the config still wants ${stillWanted.join(", ")}; its passes fail on released names until you ${remedy}`;
+  const billed = `released records use the health checks ${checks.join(", ")}. They stay while in use. After that only this owner's passes on this zone delete them; if there are none, delete them by hand, as AWS bills them`;
+  return [...(stillWanted.length > 0 ? [wanted] : []), ...(checks.length > 0 ? [billed] : [])];
+}
+
+function totalsLines({ zones, dryRun, to }: ReleaseReport, paint: Paint): string[] {
+  const changes = zones.flatMap((zone) => zone.changes);
+  const released = changes.filter(({ action }) => action === "release").length;
+  const failed = changes.length > released ? `, ${changes.length - released} failed` : "";
+  const what = `${counted(released, "record set")} ${dryRun ? "to release" : "released"}${failed}`;
+  const totals = paint("bold", `${dryRun ? "Preview" : "Release"}: ${what}.`);
+  if (released === 0) return [totals];
+  return [
+    totals,
+    ...(to ? [`The passes of owner ${to} will delete those that its config does not want.`] : []),
+    ...(dryRun ? ["No answer changes. Add --apply to go ahead."] : []),
+  ];
+}
+
+function formatRelease(report: ReleaseReport, paint: Paint, cwd: string): string {
+  const { dryRun, to } = report;
+  const zones = report.zones
+    .filter(({ changes, error }) => error || changes.length > 0)
+    .map((zone) => [
+      paint("bold", printable(zoneTitle(zone, cwd))),
+      ...zone.changes.flatMap((change) => changeLines(change, dryRun, paint)),
+      ...(zone.error ? [`  ${actionLabel("failed", dryRun, paint)}`, ...detail(zone.error)] : []),
+      ...warningsOf(zone, to).map((message) => formatMessage("warning", message, paint)),
+    ]);
+  return joinSections([...zones, problemLines(report.problems, paint), totalsLines(report, paint)]);
 }

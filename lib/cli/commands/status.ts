@@ -1,13 +1,11 @@
 import { isFailing, isStale, readStatuses, type Status } from "../../status/stored.ts";
 import { print } from "../../util/print.ts";
 import { printableJson } from "../../util/printable.ts";
-import { newCommand } from "../arguments.ts";
+import { newCommand, reportContext } from "../arguments.ts";
 import { existingStore, findingTheStore, type StoreFlags, withStoreOptions } from "../chosen-store.ts";
-import { exitStatus } from "../exit-status.ts";
 import { formatStatuses } from "../format/status.ts";
-import { checkHtml, htmlOption, writePage } from "../html/file.ts";
-import { reportContext } from "../pass-command.ts";
-import { log } from "../terminal.ts";
+import { checkHtml, htmlOption, writePage } from "../html/option.ts";
+import { log, statusOf } from "../terminal.ts";
 
 const readingMs = 30_000;
 
@@ -44,5 +42,5 @@ export async function run(args: string[]): Promise<number> {
   if (typeof flags.html === "string") await writePage(flags.html, await page());
   if (functions.length === 0)
     log("error", `no function has reported to ${store.location}. ${findingTheStore}`);
-  return ok ? exitStatus.done : exitStatus.failed;
+  return statusOf(ok);
 }

@@ -1,27 +1,29 @@
-import { loadConfig } from "../../config/load.ts";
 import type { Report } from "../../pass/report.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Address } from "../../util/listen-address.ts";
 import { escapeControls } from "../../util/printable.ts";
 import { followNews } from "../../watch/news.ts";
-import { configOption, defaultConfig, newCommand } from "../arguments.ts";
-import { exitStatus } from "../exit-status.ts";
-import { paintFor } from "../format/colour.ts";
+import { supervise } from "../../watch/supervise.ts";
+import {
+  configOption,
+  namedConfig,
+  newCommand,
+  onlyOption,
+  type ReportFlags,
+  reportContext,
+} from "../arguments.ts";
 import { formatReport } from "../format/report.ts";
-import { onlyOption, type PassFlags, syncCommand } from "../pass-command.ts";
-import { listenOption } from "../service/service.ts";
-import { runWatchService } from "../service/watch.ts";
-import { type WatchMetrics, watchMetrics } from "../service/watch-metrics.ts";
-import { log } from "../terminal.ts";
+import { watchMetrics } from "../service/metrics.ts";
+import { listenOption, runService } from "../service/service.ts";
+import { exitStatus, log } from "../terminal.ts";
 
-type Flags = Omit<PassFlags, "approve"> & { listen?: Address; dryRun?: boolean };
+type Flags = ReportFlags & { listen?: Address; dryRun?: boolean };
 
 function formatNews(news: Report, flags: Flags): string {
   if (flags.json) return `${escapeControls(JSON.stringify(news))}\n`;
-  const paint = paintFor(process.stdout, process.env);
-  const text = formatReport(news, { paint, cwd: process.cwd(), syncCommand: syncCommand(flags) });
-  const lines = text.split("\n").filter(Boolean);
-  return lines.map((line) => `${paint("dim", news.startedAt)} ${line}\n`).join("");
+  const context = reportContext(flags);
+  const lines = formatReport(news, context).split("\n").filter(Boolean);
+  return lines.map((line) => `${context.paint("dim", news.startedAt)} ${line}\n`).join("");
 }
 
 export async function run(args: string[]): Promise<number> {
@@ -43,18 +45,15 @@ export async function run(args: string[]): Promise<number> {
     .opts<Flags>();
 
   const newsIn = followNews();
-  let metrics: WatchMetrics | undefined;
-  await runWatchService({
-    load: (stop) => loadConfig(flags.config ?? defaultConfig, stop),
+  let metrics: ReturnType<typeof watchMetrics> | undefined;
+  let last: Report | undefined;
+  const supervisor = supervise({
+    load: (stop) => namedConfig(flags.config, stop),
     options: { only: flags.only, dryRun: flags.dryRun },
-    listen: flags.listen,
-    metrics(prometheus) {
-      metrics = watchMetrics(prometheus);
-    },
-    onListening: (url) => process.stderr.write(`serving /healthz and /metrics at ${url}\n`),
     onChange: () => metrics?.change(),
     onNotice: (message) => log("warning", message),
     onReport(report, cutShort) {
+      if (!cutShort) last = report;
       metrics?.report(report, cutShort);
       const news = newsIn(report, cutShort);
       // Not awaited: a log that is full or gone must not stop the publishing.
@@ -69,5 +68,19 @@ export async function run(args: string[]): Promise<number> {
       log("error", `the new config is not used, and the old one stays:\n${messageOf(error)}`);
     },
   });
+  await runService({
+    ...supervisor,
+    listen: flags.listen,
+    metrics(prometheus) {
+      metrics = watchMetrics(prometheus);
+    },
+    trouble: () => troubleIn(last),
+  });
   return exitStatus.done;
+}
+
+function troubleIn(report: Report | undefined): string | undefined {
+  if (!report) return "the first pass has not finished";
+  const { failed, held } = report.totals;
+  return report.ok ? undefined : `the last pass had ${failed} failed and ${held} held; see the log`;
 }

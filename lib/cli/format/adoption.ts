@@ -1,8 +1,7 @@
 import type { AdoptedRecord, AdoptReport, ZoneAdoption } from "../../dns/adopt/report.ts";
 import type { RecordChange } from "../../dns/model/report.ts";
 import { printable } from "../../util/printable.ts";
-import { formatMessage } from "../terminal.ts";
-import { actionLabel, counted, detail } from "./parts.ts";
+import { actionLabel, counted, detail, joinSections, problemLines, titled } from "./parts.ts";
 import { type ReportContext, zoneTitle } from "./report.ts";
 import { zoneLines } from "./zones.ts";
 
@@ -24,8 +23,7 @@ function recordLines(record: AdoptedRecord, dryRun: boolean, { paint }: ReportCo
 
 function zoneSections(zone: ZoneAdoption, dryRun: boolean, context: ReportContext): string[][] {
   const { paint, syncCommand, cwd } = context;
-  const titled = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [paint("bold", printable(`${zoneTitle(zone, cwd)}${title}`)), ...lines] : [];
+  const section = (title: string, lines: string[]) => titled(zoneTitle(zone, cwd) + title, lines, paint);
   const lines = (part: Partial<ZoneAdoption["nextSync"]> & { error?: string }, planned: boolean): string[] =>
     zoneLines(
       { name: zone.name, private: zone.private, changes: [], unchanged: 0, ...part },
@@ -34,12 +32,12 @@ function zoneSections(zone: ZoneAdoption, dryRun: boolean, context: ReportContex
       paint,
     );
   return [
-    titled("", [
+    section("", [
       ...zone.records.flatMap((record) => recordLines(record, dryRun, context)),
       ...lines({ error: zone.error }, dryRun),
     ]),
-    titled(": old markers", lines({ changes: zone.oldMarkers }, dryRun)),
-    titled(": what the next sync would do", lines(zone.nextSync, true)),
+    section(": old markers", lines({ changes: zone.oldMarkers }, dryRun)),
+    section(": what the next sync would do", lines(zone.nextSync, true)),
   ];
 }
 
@@ -78,13 +76,9 @@ function totalsLines({ zones, dryRun }: AdoptReport): string[] {
 
 export function formatAdoption(report: AdoptReport, context: ReportContext): string {
   const { paint } = context;
-  const sections = [
+  return joinSections([
     ...report.zones.flatMap((zone) => zoneSections(zone, report.dryRun, context)),
-    report.problems.map(({ level, source, message }) =>
-      formatMessage(level, `${printable(source)}: ${message}`, paint),
-    ),
+    problemLines(report.problems, paint),
     totalsLines(report).map((line) => paint("bold", line)),
-  ];
-  const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
-  return `${text.join("\n\n")}\n`;
+  ]);
 }

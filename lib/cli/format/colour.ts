@@ -6,7 +6,7 @@ export type Paint = (style: Style, text: string) => string;
 export const plain: Paint = (_style, text) => text;
 export const coloured: Paint = (style, text) => `\u001b[${codes[style]}m${text}\u001b[0m`;
 
-export function paintFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): Paint {
+export function paintFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv = process.env): Paint {
   if (env.NO_COLOR) return plain;
   if (env.FORCE_COLOR !== undefined) return ["0", "false"].includes(env.FORCE_COLOR) ? plain : coloured;
   return stream.isTTY && env.TERM !== "dumb" ? coloured : plain;

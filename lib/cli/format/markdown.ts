@@ -1,10 +1,9 @@
 import type { Report } from "../../pass/report.ts";
 import { printable } from "../../util/printable.ts";
-import { html } from "../html/markup.ts";
-import { byUrgency } from "../html/parts.ts";
 import { plain } from "./colour.ts";
+import { html } from "./markup.ts";
 import { outputLines } from "./outputs.ts";
-import { actionLabel, counted, detail } from "./parts.ts";
+import { actionLabel, byUrgency, counted, detail } from "./parts.ts";
 import { type ReportContext, totalsLine, unreadLine, verdict, zoneTitle } from "./report.ts";
 import { holdLines, zoneLines } from "./zones.ts";
 

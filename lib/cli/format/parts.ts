@@ -1,19 +1,21 @@
 import type { RecordChange } from "../../dns/model/report.ts";
 import type { OutputReport } from "../../pass/report.ts";
-import { printableLines } from "../../util/printable.ts";
+import type { Problem } from "../../util/errors.ts";
+import { printable, printableLines } from "../../util/printable.ts";
 import type { Paint, Style } from "./colour.ts";
 
 export type Action = OutputReport["action"] | RecordChange["action"];
 
+/** The most urgent first. */
 const actions: Record<Action, [style: Style, planned: string, done: string]> = {
-  create: ["green", "+ create", "+ created"],
-  update: ["yellow", "~ update", "~ updated"],
+  failed: ["red", "! failed", "! failed"],
+  held: ["yellow", "! held", "! held"],
   delete: ["red", "- delete", "- deleted"],
   release: ["cyan", "> release", "> released"],
-  unchanged: ["dim", "= unchanged", "= unchanged"],
+  update: ["yellow", "~ update", "~ updated"],
+  create: ["green", "+ create", "+ created"],
   skip: ["dim", "= skip", "= skipped"],
-  held: ["yellow", "! held", "! held"],
-  failed: ["red", "! failed", "! failed"],
+  unchanged: ["dim", "= unchanged", "= unchanged"],
 };
 
 export function actionLabel(action: Action, dryRun: boolean, paint: Paint): string {
@@ -28,4 +30,31 @@ export function detail(message: string | undefined): string[] {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatMessage(level: Problem["level"], message: string, paint: Paint): string {
+  const label = paint(level === "error" ? "red" : "yellow", `${level}:`);
+  return `${label} ${printableLines(message.trimEnd()).join("\n  ")}`;
+}
+
+export function problemLines(problems: Problem[], paint: Paint): string[] {
+  return problems.map(({ level, source, message }) =>
+    formatMessage(level, `${printable(source)}: ${message}`, paint),
+  );
+}
+
+/** Nothing, if there are no lines. */
+export function titled(title: string, lines: string[], paint: Paint): string[] {
+  return lines.length > 0 ? [paint("bold", printable(title)), ...lines] : [];
+}
+
+export function joinSections(sections: string[][]): string {
+  return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
+}
+
+const urgency = Object.keys(actions);
+
+/** Trouble first, then deletions, so that neither is lost among thousands of changes. */
+export function byUrgency<Item extends { action: Action }>(items: readonly Item[]): Item[] {
+  return items.toSorted((a, b) => urgency.indexOf(a.action) - urgency.indexOf(b.action));
 }

@@ -2,10 +2,9 @@ import { sep } from "node:path";
 import type { ZoneReport } from "../../dns/model/report.ts";
 import type { Report, UnreadCluster } from "../../pass/report.ts";
 import { printable } from "../../util/printable.ts";
-import { formatMessage } from "../terminal.ts";
 import type { Paint } from "./colour.ts";
 import { outputLines } from "./outputs.ts";
-import { counted } from "./parts.ts";
+import { counted, joinSections, problemLines, titled } from "./parts.ts";
 import { zoneLines } from "./zones.ts";
 
 export interface ReportContext {
@@ -80,22 +79,18 @@ export function unreadLine({ cluster, since, standsIn }: UnreadCluster): string 
 /** The text of `plan` and `sync`. What is unchanged appears only in the totals. */
 export function formatReport(report: Report, { paint, cwd, syncCommand }: ReportContext): string {
   const { dryRun } = report;
-  const titled = (title: string, lines: string[]) =>
-    lines.length > 0 ? [paint("bold", printable(title)), ...lines] : [];
-
-  const sections = [
+  return joinSections([
     titled(
       `Files in ${place(report.store, cwd)}`,
       report.outputs.flatMap((output) => outputLines(output, dryRun, paint)),
+      paint,
     ),
-    ...report.zones.map((zone) => titled(zoneTitle(zone, cwd), zoneLines(zone, dryRun, syncCommand, paint))),
-    report.problems.map(({ level, source, message }) =>
-      formatMessage(level, `${printable(source)}: ${message}`, paint),
+    ...report.zones.map((zone) =>
+      titled(zoneTitle(zone, cwd), zoneLines(zone, dryRun, syncCommand, paint), paint),
     ),
+    problemLines(report.problems, paint),
     (report.logs ?? []).map(({ source, message }) => printable(`log: ${source}: ${message}`)),
     (report.unread ?? []).map(unreadLine),
     [paint("bold", totalsLine(report))],
-  ];
-  const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
-  return `${text.join("\n\n")}\n`;
+  ]);
 }

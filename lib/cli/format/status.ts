@@ -1,8 +1,7 @@
 import type { Report } from "../../pass/report.ts";
 import { isFailing, isStale, type Status } from "../../status/stored.ts";
 import { printable } from "../../util/printable.ts";
-import { formatMessage } from "../terminal.ts";
-import { counted } from "./parts.ts";
+import { counted, formatMessage } from "./parts.ts";
 import { formatReport, type ReportContext } from "./report.ts";
 
 export function age(milliseconds: number): string {

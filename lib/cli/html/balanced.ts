@@ -1,7 +1,7 @@
 import type { BalancedHost } from "../../dns/model/report.ts";
 import { groupBy } from "../../util/collections.ts";
+import { type Content, html, type Markup } from "../format/markup.ts";
 import { counted } from "../format/parts.ts";
-import { type Content, html, type Markup } from "./markup.ts";
 import { folded, paged, type Tone } from "./parts.ts";
 
 type Cluster = BalancedHost["clusters"][number];

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Report } from "../../pass/report.ts";
 import { isStale, type Status } from "../../status/stored.ts";
+import { type Content, html } from "../format/markup.ts";
 import { counted } from "../format/parts.ts";
 import { verdict } from "../format/report.ts";
 import { age } from "../format/status.ts";
-import { type Content, html } from "./markup.ts";
 import { message, moment, notice, type Tone } from "./parts.ts";
 import { headline, type PageContext, reportView, toneOf } from "./report-view.ts";
 import { style } from "./style.ts";

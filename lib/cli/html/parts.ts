@@ -1,6 +1,6 @@
 import { plain } from "../format/colour.ts";
+import { type Content, html, type Markup } from "../format/markup.ts";
 import { type Action, actionLabel } from "../format/parts.ts";
-import { type Content, html, type Markup } from "./markup.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "quiet";
 
@@ -14,13 +14,6 @@ const tones: Record<Action, Tone> = {
   skip: "quiet",
   unchanged: "quiet",
 };
-
-const urgency = Object.keys(tones);
-
-/** Trouble first, then deletions, so that neither is lost among thousands of changes. */
-export function byUrgency<Item extends { action: Action }>(items: readonly Item[]): Item[] {
-  return items.toSorted((a, b) => urgency.indexOf(a.action) - urgency.indexOf(b.action));
-}
 
 export function badge(action: Action, dryRun: boolean): Markup {
   return html`<span class="badge ${tones[action]}">${actionLabel(action, dryRun, plain)}</span>`;

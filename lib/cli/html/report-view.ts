@@ -1,9 +1,9 @@
-import type { Report } from "../../pass/report.ts";
-import { counted } from "../format/parts.ts";
-import { type ReportContext, totalCounts, unreadLine } from "../format/report.ts";
-import { filesSection } from "./files.ts";
-import { type Content, html, type Markup } from "./markup.ts";
-import { folded, message, moment, notice, paged, type Tone } from "./parts.ts";
+import type { OutputReport, Report } from "../../pass/report.ts";
+import { type Content, html, type Markup } from "../format/markup.ts";
+import { hunkLines } from "../format/outputs.ts";
+import { byUrgency, counted } from "../format/parts.ts";
+import { place, type ReportContext, totalCounts, unreadLine } from "../format/report.ts";
+import { badge, folded, message, moment, notice, paged, type Tone } from "./parts.ts";
 import { zoneSection } from "./zones.ts";
 
 export type PageContext = Omit<ReportContext, "paint">;
@@ -75,4 +75,37 @@ export function reportView(report: Report, { cwd, syncCommand }: PageContext): M
   return html`<ul class="totals">${totals}</ul>
 ${notices(report, syncCommand)}${filesSection(report, cwd)}
 ${report.zones.map((zone) => zoneSection(zone, report.dryRun, cwd))}${poolsSection(report)}`;
+}
+
+const longDiff = 60;
+
+function diffLine(line: string): Markup {
+  if (line.startsWith("+")) return html`<ins>${line}</ins>`;
+  if (line.startsWith("-")) return html`<del>${line}</del>`;
+  return html`<span class="${line.startsWith("@") ? "hunk" : "same"}">${line}</span>`;
+}
+
+function diffView(diff: string): Markup {
+  const lines = hunkLines(diff);
+  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+  const view = html`<pre class="diff" tabindex="0"><code>${lines.map(diffLine)}</code></pre>`;
+  if (lines.length <= longDiff) return view;
+  return folded(`${counted(count("+"), "line")} added, ${count("-")} removed`, view);
+}
+
+function fileView({ action, key, bytes, reason, diff, pinned }: OutputReport, dryRun: boolean): Markup {
+  return html`<div class="file"><p>${badge(action, dryRun)} <b class="name">${key}</b>
+${bytes !== undefined && html`<small>${bytes} B</small>`}</p>
+${message(pinned && `Pinned to version ${pinned.version} since ${moment(pinned.since)}.`)}
+${message(reason)}${diff && diffView(diff)}</div>\n`;
+}
+
+function filesSection({ outputs, store, dryRun }: Report, cwd: string): Content {
+  if (outputs.length === 0) return undefined;
+  const isQuiet = ({ action, reason, pinned }: OutputReport) => action === "unchanged" && !reason && !pinned;
+  const quiet = outputs.filter(isQuiet);
+  const draw = (page: OutputReport[]) => page.map((output) => fileView(output, dryRun));
+  return html`<section><h2>Files in ${place(store, cwd)}</h2><div class="card">
+${paged(byUrgency(outputs.filter((output) => !isQuiet(output))), 20, draw)}
+${quiet.length > 0 && folded(counted(quiet.length, "unchanged file"), draw(quiet))}</div></section>\n`;
 }

@@ -1,4 +1,4 @@
-import { html } from "./markup.ts";
+import { html } from "../format/markup.ts";
 
 export const style = html`
 :root {

@@ -1,12 +1,12 @@
 import type { RecordChange, ZoneReport } from "../../dns/model/report.ts";
 import { changedTrees, healthCheckLines, isRoutineInner } from "../format/balanced.ts";
 import { plain } from "../format/colour.ts";
-import { counted } from "../format/parts.ts";
+import { type Content, html, type Markup } from "../format/markup.ts";
+import { byUrgency, counted } from "../format/parts.ts";
 import { zoneTitle } from "../format/report.ts";
 import { settings } from "../format/zones.ts";
 import { balancedHosts } from "./balanced.ts";
-import { type Content, html, type Markup } from "./markup.ts";
-import { badge, byUrgency, folded, message, paged } from "./parts.ts";
+import { badge, folded, message, paged } from "./parts.ts";
 
 const shortList = 6;
 

@@ -1,4 +1,5 @@
 import type { Config } from "../../config/schema/config.ts";
+import { equalConfig } from "../../drop-in/equal-config.ts";
 import { Log } from "../../drop-in/log.ts";
 import { type Hooks, type Prepared, prepare } from "../../drop-in/prepare.ts";
 import type { Translation } from "../../drop-in/translation.ts";
@@ -6,22 +7,21 @@ import { runPass } from "../../pass/pass.ts";
 import type { Report } from "../../pass/report.ts";
 import { openRuntime } from "../../pass/runtime.ts";
 import { messageOf } from "../../util/errors.ts";
+import { print } from "../../util/print.ts";
 import { followNews } from "../../watch/news.ts";
 import { type Supervised, supervise } from "../../watch/supervise.ts";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus, log as logToTerminal, statusOf } from "../terminal.ts";
 import { runService, type Service } from "./service.ts";
 
-export interface DropIn
-  extends Hooks,
-    Partial<Pick<Service, "listen" | "metrics">>,
-    Pick<Supervised, "onChange"> {
-  /** Called at the start, and again at each SIGHUP. */
-  translate(): Promise<Translation>;
+export interface DropInHooks extends Hooks, Pick<Supervised, "onChange"> {
   onReport?(report: Report): void;
 }
 
-/** Liveness probes point at the original's `/healthz`, which passes for as long as the process answers. */
-const alive = { metrics() {}, trouble: () => undefined };
+/** It has no `trouble`: liveness probes point at the original's `/healthz`, which passes while the process answers. */
+export interface DropIn extends DropInHooks, Pick<Service, "listen" | "metrics"> {
+  /** Called at the start, and again at each SIGHUP. */
+  translate(): Promise<Translation>;
+}
 
 async function load(dropIn: DropIn, log: Log): Promise<Prepared> {
   const translation = await dropIn.translate();
@@ -41,6 +41,13 @@ function logFaults({ outputs, problems }: Report, { pathOf }: Prepared, log: Log
   }
 }
 
+export async function printConfig(translation: Translation): Promise<number> {
+  const { text, warnings } = await equalConfig(translation);
+  for (const warning of warnings) logToTerminal("warning", warning);
+  await print(text);
+  return exitStatus.done;
+}
+
 /** One pass. A signal lets the commands in hand finish. */
 export async function runOnce(dropIn: DropIn): Promise<number> {
   const log = new Log();
@@ -52,8 +59,8 @@ export async function runOnce(dropIn: DropIn): Promise<number> {
     logFaults(report, prepared, log);
     ok = report.ok;
   }
-  await runService({ ...alive, reload() {}, run });
-  return ok ? exitStatus.done : exitStatus.failed;
+  await runService({ reload() {}, run });
+  return statusOf(ok);
 }
 
 export async function runUntilStopped(dropIn: DropIn): Promise<number> {
@@ -87,12 +94,6 @@ export async function runUntilStopped(dropIn: DropIn): Promise<number> {
     onReloadFailed: (error) =>
       log.write("error", `the new config is not used, and the old one stays:\n${messageOf(error)}`),
   });
-  await runService({
-    ...alive,
-    ...supervisor,
-    listen: dropIn.listen,
-    metrics: (prometheus) => dropIn.metrics?.(prometheus),
-    onListening: (url) => process.stderr.write(`serving /healthz and /metrics at ${url}\n`),
-  });
+  await runService({ ...supervisor, listen: dropIn.listen, metrics: dropIn.metrics });
   return exitStatus.done;
 }

@@ -4,7 +4,15 @@ import type { AddressInfo } from "node:net";
 import * as prometheus from "prom-client";
 import { ConfigError, messageOf } from "../../util/errors.ts";
 import type { Address } from "../../util/listen-address.ts";
-import type { Service } from "./service.ts";
+
+export type Prometheus = typeof prometheus;
+
+export interface Observable {
+  /** Called before the service runs, if it listens. Creates its metrics, in the default registry. */
+  metrics?(prometheus: Prometheus): void;
+  /** Why `/healthz` fails, or nothing while all is well. Anyone who reaches the port can read it. */
+  trouble?(): string | undefined;
+}
 
 interface Reply {
   status: number;
@@ -12,15 +20,15 @@ interface Reply {
   type?: string;
 }
 
-export interface Listener {
+interface Listener {
   url: string;
   close(): void;
 }
 
 /** Serves `/healthz` and `/metrics`. */
-export async function listen(address: Address, service: Service): Promise<Listener> {
+export async function listen(address: Address, service: Observable): Promise<Listener> {
   const { register } = prometheus;
-  service.metrics(prometheus);
+  service.metrics?.(prometheus);
   prometheus.collectDefaultMetrics();
 
   async function reply(method = "", path = ""): Promise<Reply> {
@@ -29,7 +37,7 @@ export async function listen(address: Address, service: Service): Promise<Listen
     if (method !== "GET" && method !== "HEAD") return { status: 405, body: "use GET\n" };
     if (path === "/metrics")
       return { status: 200, body: await register.metrics(), type: register.contentType };
-    const trouble = service.trouble();
+    const trouble = service.trouble?.();
     return { status: trouble === undefined ? 200 : 503, body: `${trouble ?? "ok"}\n` };
   }
 

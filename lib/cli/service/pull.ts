@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PullConfig } from "../../pull/config.ts";
-import { type PullMetrics, pullMetrics } from "../../pull/metrics.ts";
-import { type News, newsOf } from "../../pull/news.ts";
 import { jittered } from "../../pull/pace.ts";
 import { type FileReport, isCurrent, Puller } from "../../pull/puller.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Address } from "../../util/listen-address.ts";
 import { printable } from "../../util/printable.ts";
 import { log } from "../terminal.ts";
-import type { Prometheus, Service } from "./service.ts";
+import type { Prometheus } from "./listen.ts";
+import { pullMetrics } from "./metrics.ts";
+import type { Service } from "./service.ts";
 
 interface PullOptions {
   config: PullConfig;
@@ -28,7 +28,7 @@ export class PullService implements Service {
   /** Of the latest whole poll. */
   reports: FileReport[] | undefined;
   readonly #options: PullOptions;
-  #metrics: PullMetrics | undefined;
+  #metrics: ReturnType<typeof pullMetrics> | undefined;
   #reloadAsked = false;
   #rest = new AbortController();
 
@@ -47,10 +47,6 @@ export class PullService implements Service {
     return behind === 0
       ? undefined
       : `${behind} of ${this.reports.length} files may be out of date; see the log`;
-  }
-
-  onListening(url: string): void {
-    tell({ level: "info", message: `serving /healthz and /metrics at ${url}` });
   }
 
   reload(): void {
@@ -92,4 +88,32 @@ export class PullService implements Service {
       return config;
     }
   }
+}
+
+interface News {
+  level: "info" | "error";
+  message: string;
+}
+
+const pastTense = { create: "created", update: "updated", repair: "repaired" };
+
+/** What a poll has to say. A lasting problem is told when it starts, changes and ends. */
+export function newsOf(reports: FileReport[], earlier: FileReport[]): News[] {
+  const before = new Map(earlier.map((report) => [report.dest, report]));
+  return reports.flatMap((report) => fileNews(report, before.get(report.dest)));
+}
+
+function fileNews(report: FileReport, before: FileReport | undefined): News[] {
+  const { dest, action, reloaded, sourceError, installError } = report;
+  const news: News[] = [];
+  const tell = (level: News["level"], message: string) => news.push({ level, message });
+  if (sourceError && sourceError !== before?.sourceError) tell("error", `${dest}: ${sourceError}`);
+
+  // The other lines repeat a command's output, which was logged as it came.
+  if (action === "failed") tell("error", `${dest}: ${installError?.split("\n")[0]}`);
+  else if (action !== "unchanged")
+    tell("info", `${pastTense[action]} ${dest}${reloaded ? " and reloaded" : ""}`);
+  else if (reloaded) tell("info", `ran the reload still owed for ${dest}`);
+  else if (isCurrent(report) && !(before && isCurrent(before))) tell("info", `${dest} is up to date`);
+  return news;
 }

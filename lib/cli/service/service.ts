@@ -1,17 +1,10 @@
 import { Option } from "commander";
-import type * as PromClient from "prom-client";
 import { type Address, parseAddress } from "../../util/listen-address.ts";
-
-export type Prometheus = typeof PromClient;
+import type { Observable } from "./listen.ts";
 
 /** A command that runs until it is told to stop. */
-export interface Service {
+export interface Service extends Observable {
   listen?: Address;
-  /** Called only with `listen`, before `run`. Creates the command's metrics, in the default registry. */
-  metrics(prometheus: Prometheus): void;
-  /** Why `/healthz` fails, or nothing while all is well. Anyone who reaches the port can read it. */
-  trouble(): string | undefined;
-  onListening?(url: string): void;
   /** Called on SIGHUP. */
   reload(): void;
   /** Returns soon after `stop` aborts, once the write in hand is finished. */
@@ -38,7 +31,7 @@ export async function runService(service: Service): Promise<void> {
     if (!stopping.signal.aborted) service.reload();
   });
   const listener = service.listen && (await (await import("./listen.ts")).listen(service.listen, service));
-  if (listener) service.onListening?.(listener.url);
+  if (listener) process.stderr.write(`serving /healthz and /metrics at ${listener.url}\n`);
   try {
     await service.run(stopping.signal);
   } finally {

@@ -1,8 +1,8 @@
 import { Document, Scalar, visit } from "yaml";
-import { type Coverage, coverageField } from "../cluster/snapshot/coverage.ts";
-import type { KubeObject } from "../cluster/types.ts";
-import { withNumerals } from "../config/yaml/numerals.ts";
-import { escapeControls, hasControls, printableJson } from "../util/printable.ts";
+import { type Coverage, coverageField } from "../../cluster/snapshot/coverage.ts";
+import type { KubeObject } from "../../cluster/types.ts";
+import { withNumerals } from "../../config/yaml/numerals.ts";
+import { escapeControls, hasControls, printableJson } from "../../util/printable.ts";
 
 function yamlOf(data: object): string {
   const { replacer, customTags } = withNumerals;

@@ -3,7 +3,22 @@ import { type Coverage, listOf } from "../cluster/snapshot/coverage.ts";
 import { withoutPasswords } from "../cluster/snapshot/secrets.ts";
 import { answerFrom } from "../cluster/snapshot/snapshot.ts";
 import type { Answer, KubeObject, Query, Resource } from "../cluster/types.ts";
+import type { Config } from "../config/schema/config.ts";
+import type { Runtime } from "../pass/runtime.ts";
 import { compareText, groupBy, sortedUnique } from "../util/collections.ts";
+import { ConfigError } from "../util/errors.ts";
+import { queriesOf } from "./queries.ts";
+import { withRuntime } from "./with-runtime.ts";
+
+export interface SnapshotOptions {
+  cluster: string;
+  /** kubectl's names. None: what the config reads. */
+  resources: string[];
+  namespace?: string;
+  selector?: string;
+  includeSecrets?: boolean;
+  onWarning(message: string): void;
+}
 
 export interface Read {
   query: Query;
@@ -13,6 +28,48 @@ export interface Read {
 interface Served {
   query: Query;
   resource: Resource;
+}
+
+export async function takeSnapshot(config: Config, options: SnapshotOptions) {
+  const read = options.resources.length > 0 ? readNamed : readConfigured;
+  const reads = await withRuntime(config, (runtime) => read(runtime, options));
+  const { warnings, ...snapshot } = snapshotItems(reads, options.includeSecrets ?? false);
+  for (const warning of warnings) options.onWarning(warning);
+  return snapshot;
+}
+
+async function readNamed(runtime: Runtime, options: SnapshotOptions): Promise<Read[]> {
+  const { cluster, resources, selector: labelSelector } = options;
+  const namespace = options.namespace === "*" ? undefined : options.namespace;
+  const reader = runtime.clusters.reader(new AbortController().signal);
+  const queries = resources.map((resource) => ({ cluster, namespace, labelSelector, resource }));
+  const reads = await Promise.all(
+    queries.map(async (query) => ({ query, answer: await reader.read(query) })),
+  );
+  for (const { answer } of reads) if (answer.state === "not-installed") throw new ConfigError(answer.message);
+  return reads;
+}
+
+async function readConfigured(runtime: Runtime, options: SnapshotOptions): Promise<Read[]> {
+  const example = 'as in "kubecast snapshot nodes services"';
+  if (options.namespace !== undefined || options.selector !== undefined) {
+    throw new ConfigError(`--namespace and --selector narrow resources that are named, ${example}`);
+  }
+  const queries = await queriesOf(runtime);
+  for (const warning of queries.warnings) options.onWarning(warning);
+  const reads = queries.reads.filter(({ query }) => query.cluster === options.cluster);
+  if (reads.length === 0) {
+    throw new ConfigError(`no config reads from cluster ${options.cluster}; name the resources, ${example}`);
+  }
+  // Pools see only some of a node's fields; whole nodes also serve the next template.
+  const reader = runtime.clusters.reader(new AbortController().signal);
+  return Promise.all(
+    reads.map(async (read) => {
+      if (!read.query.view || read.answer.state !== "read") return read;
+      const query = { ...read.query, view: undefined };
+      return { query, answer: await reader.read(query) };
+    }),
+  );
 }
 
 function identity({ apiVersion, kind, metadata }: KubeObject): string {

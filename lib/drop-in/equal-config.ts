@@ -1,17 +1,14 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { isAwsCredentialVariable } from "../../config/credentials.ts";
-import { readText } from "../../config/files.ts";
-import { configOf } from "../../drop-in/prepare.ts";
-import type { Translation } from "../../drop-in/translation.ts";
-import { sortedUnique } from "../../util/collections.ts";
-import { ConfigError, messageOf } from "../../util/errors.ts";
-import { canonicalIp } from "../../util/ip.ts";
-import { sizeLimits } from "../../util/limits.ts";
-import { print } from "../../util/print.ts";
-import { exitStatus } from "../exit-status.ts";
-import { log } from "../terminal.ts";
+import { isAwsCredentialVariable } from "../config/credentials.ts";
+import { readText } from "../config/files.ts";
+import { sortedUnique } from "../util/collections.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
+import { canonicalIp } from "../util/ip.ts";
+import { sizeLimits } from "../util/limits.ts";
+import { configOf } from "./prepare.ts";
+import type { Translation } from "./translation.ts";
 
 const header =
   "# Commands run in this file's folder. kubecast keeps its own files in _kubecast/ under the store.";
@@ -37,7 +34,8 @@ function unsaid({ document, paths, follows, staticIPs = [] }: Translation): stri
   ];
 }
 
-export async function printConfig(translation: Translation): Promise<number> {
+/** The `kubecast.yaml` that does the same, with a warning for each thing that it cannot say. */
+export async function equalConfig(translation: Translation): Promise<{ text: string; warnings: string[] }> {
   const { outputs } = configOf(translation);
   const templates = await Promise.all(
     Object.values(outputs).map(({ template }) => readText(template, sizeLimits.template)),
@@ -45,13 +43,12 @@ export async function printConfig(translation: Translation): Promise<number> {
     throw new ConfigError(messageOf(cause), { cause });
   });
   const env = sortedUnique(templates.flatMap(variablesIn)).filter((name) => !isAwsCredentialVariable(name));
-  for (const warning of [...translation.warnings, ...unsaid(translation)]) log("warning", warning);
   const document = { version: 1, ...(env.length > 0 && { env }), ...translation.document };
   // In kubecast.yaml a mode is enforced, so it must not be wider than the live file's.
   for (const [key, output] of Object.entries(document.outputs)) {
     const live = await stat(translation.paths.get(key) ?? key).catch(() => undefined);
     if (live && output.mode) output.mode = (live.mode & 0o777).toString(8).padStart(4, "0");
   }
-  await print(`${header}\n${stringify(document, { lineWidth: 0 })}`);
-  return exitStatus.done;
+  const text = `${header}\n${stringify(document, { lineWidth: 0 })}`;
+  return { text, warnings: [...translation.warnings, ...unsaid(translation)] };
 }

@@ -1,13 +1,16 @@
 import { parse, resolve } from "node:path";
-import type { Config, PoolConfig } from "../config/schema/config.ts";
+import { readPool } from "../cluster/pool/pool.ts";
+import type { Pool } from "../cluster/types.ts";
+import type { Config } from "../config/schema/config.ts";
 import { syntaxOf } from "../output/content-type.ts";
-import type { Delimiters, EngineName } from "../template/engine.ts";
+import type { EngineName } from "../template/engine.ts";
+import { loadTemplate } from "../template/load.ts";
 import type { SyntaxName } from "../template/syntaxes.ts";
-import { ConfigError } from "../util/errors.ts";
+import { ConfigError, Held } from "../util/errors.ts";
 import { chosen } from "./choose.ts";
+import { withRuntime } from "./with-runtime.ts";
 
-export interface RenderFlags {
-  config?: string;
+export interface RenderChoices {
   snapshot?: string;
   pool?: string;
   cluster?: string;
@@ -15,14 +18,9 @@ export interface RenderFlags {
   var?: string[];
 }
 
-export interface RenderTarget {
-  clusters: Config["clusters"];
-  cluster?: string;
-  pool?: { name: string; config: PoolConfig };
-  vars: Config["vars"];
-  syntax: SyntaxName;
-  engine?: EngineName;
-  delimiters?: Delimiters;
+interface RenderOptions extends RenderChoices {
+  onWarning(message: string): void;
+  onLog(lines: string[]): void;
 }
 
 function parseVar(assignment: string): [string, string] {
@@ -62,14 +60,14 @@ function syntaxOfTemplate(config: Config, template: string): SyntaxName {
   return found.find((syntax) => syntax !== "lines" && syntax !== "none") ?? (found[0] as SyntaxName);
 }
 
-/** What `render` reads and gives to the template at this absolute path: flags win over the config. */
-export function renderTarget(config: Config, template: string, flags: RenderFlags): RenderTarget {
-  const vars = { ...config.vars, ...Object.fromEntries((flags.var ?? []).map(parseVar)) };
-  const cluster = flags.cluster ?? configured(config, template, "cluster");
+/** What `render` reads and gives to the template at this absolute path: choices win over the config. */
+export function renderTarget(config: Config, template: string, choices: RenderChoices) {
+  const vars = { ...config.vars, ...Object.fromEntries((choices.var ?? []).map(parseVar)) };
+  const cluster = choices.cluster ?? configured(config, template, "cluster");
   if (cluster !== undefined) chosen("cluster", cluster, config.clusters);
-  const name = flags.pool ?? configured(config, template, "pool");
+  const name = choices.pool ?? configured(config, template, "pool");
   const pool = name === undefined ? undefined : { name, config: chosen("pool", name, config.pools) };
-  const engine = flags.engine ?? configured(config, template, "engine");
+  const engine = choices.engine ?? configured(config, template, "engine");
   const delimiters = engine === "handlebars" ? undefined : usersOf(config, template)[0]?.delimiters;
   const target = {
     clusters: config.clusters,
@@ -80,14 +78,41 @@ export function renderTarget(config: Config, template: string, flags: RenderFlag
     engine,
     delimiters,
   };
-  if (flags.snapshot === undefined) return target;
+  if (choices.snapshot === undefined) return target;
 
   // A snapshot holds one cluster and promises an offline run, so it becomes the only cluster.
   const only = cluster ?? pool?.config.clusters?.[0] ?? Object.keys(config.clusters)[0] ?? "default";
   return {
     ...target,
-    clusters: { [only]: { snapshot: resolve(flags.snapshot) } },
+    clusters: { [only]: { snapshot: resolve(choices.snapshot) } },
     cluster: only,
     pool: pool && { name: pool.name, config: { ...pool.config, clusters: [only] } },
   };
+}
+
+/** One template's text. It is for the user's own eyes, so it may read Secrets. */
+export async function renderTemplate(config: Config, location: string, options: RenderOptions) {
+  const { clusters, pool, engine, delimiters, ...inputs } = renderTarget(config, location, options);
+  const { partials, helpers, env } = config;
+  const template = await loadTemplate({ location, engine, delimiters, partials, helpers });
+  return withRuntime({ ...config, clusters }, async (runtime) => {
+    const reader = runtime.clusters.reader(new AbortController().signal);
+    const { result } = await template.renderFile({
+      ...inputs,
+      reader,
+      env,
+      pool: pool && wholePool(await readPool(pool.name, pool.config, reader), options),
+      allowSecrets: true,
+      onLog: options.onLog,
+      timestamp: runtime.now(),
+    });
+    return result;
+  });
+}
+
+function wholePool(pool: Pool, { onWarning }: RenderOptions): Pool {
+  for (const warning of pool.warnings) onWarning(warning);
+  const fault = pool.unread.map(({ message }) => message).join("\n") || pool.tooFew;
+  if (fault) throw new Held(fault);
+  return pool;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { renderTarget } from "../../lib/cli/render-target.ts";
 import { configFrom } from "../../lib/config/load.ts";
+import { renderTarget } from "../../lib/operations/render.ts";
 
 const config = configFrom(
   {
