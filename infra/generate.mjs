@@ -188,6 +188,13 @@ async function commandsPage(page, { Command, commands }) {
   });
 }
 
+function problemTable({ problemKinds }) {
+  const rows = Object.keys(problemKinds)
+    .sort()
+    .map((name) => [code(name), escaped(problemKinds[name].meaning), escaped(problemKinds[name].remedy)]);
+  return table(["Code", "Meaning", "Remedy"], rows);
+}
+
 /** What each generated file should hold, by its path. */
 export async function generate(definitions) {
   const schema = jsonSchema(definitions);
@@ -195,6 +202,9 @@ export async function generate(definitions) {
   return {
     "kubecast.schema.json": `${JSON.stringify(schema, null, 2)}\n`,
     "docs/reference/config.md": filled(config, { keys: keyTables(schema, argumentsOf(config, "keys")) }),
+    "docs/troubleshooting.md": filled(read("docs/troubleshooting.md"), {
+      problems: () => problemTable(definitions),
+    }),
     "docs/reference/cli.md": await commandsPage(read("docs/reference/cli.md"), definitions),
   };
 }
@@ -206,7 +216,8 @@ async function loadDefinitions(folder) {
     export { Command } from "commander";
     export * as z from "zod";
     export { commands } from "./lib/cli/commands.ts";
-    export { configSchema } from "./lib/config/schema/config.ts";`;
+    export { configSchema } from "./lib/config/schema/config.ts";
+    export { problemKinds } from "./lib/util/problems.ts";`;
   const outfile = join(folder, "definitions.mjs");
   await build({
     stdin: { contents, resolveDir: root },

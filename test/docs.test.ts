@@ -12,6 +12,7 @@ import { configSchema } from "../lib/config/schema/config.ts";
 import { parseSettings } from "../lib/deploy/settings.ts";
 import { loadPullConfig } from "../lib/pull/config.ts";
 import { loadTemplate } from "../lib/template/load.ts";
+import { problemKinds } from "../lib/util/problems.ts";
 import { tempProject } from "./support/project.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -142,12 +143,17 @@ test.each(["", "monitoring."])("the deployment page has every setting under cust
 });
 
 describe("what `npm run schema` writes", () => {
-  const definitions = { z, configSchema, Command, commands };
+  const definitions = { z, configSchema, Command, commands, problemKinds };
   const withKey = (schema) => ({ ...definitions, configSchema: configSchema.extend({ extra: schema }) });
 
   test("is current", async () => {
     for (const [path, text] of Object.entries(await generate(definitions)))
       expect(read(path), `${path} is stale: run npm run schema`).toBe(text);
+  });
+
+  test("has every problem's code", () => {
+    const page = read("docs/troubleshooting.md");
+    expect(Object.keys(problemKinds).filter((code) => !page.includes(`| \`${code}\` |`))).toEqual([]);
   });
 
   test("has a new config key and the keys inside it", async () => {
