@@ -1,13 +1,10 @@
-import { type GoFunction, type Parameter, Struct, type Value } from "./values.ts";
+import { method } from "./methods.ts";
+import { type GoFunction, Struct, type Value } from "./values.ts";
 
 export const second = 1_000_000_000n;
 export const minute = 60n * second;
 export const hour = 60n * minute;
 const largest = 2n ** 63n - 1n;
-
-export function method(call: (...args: never[]) => Value, ...parameters: Parameter[]): GoFunction {
-  return { parameters, call: (_run, ...args) => call(...args) };
-}
 
 /** A named integer type with a `String` method, such as a month. */
 export class NamedInteger extends Struct {
@@ -22,13 +19,7 @@ export class NamedInteger extends Struct {
     this.#text = text;
   }
 
-  field(): Value {
-    return undefined;
-  }
-  fields(): [string, Value][] {
-    return [];
-  }
-  method(name: string): GoFunction | undefined {
+  override method(name: string): GoFunction | undefined {
     return name === "String" ? method(() => this.#text) : undefined;
   }
   json(): Value {

@@ -1,5 +1,4 @@
-import { basename } from "node:path";
-import type { Delimiters, QueryFinder, Source, UserHelpers } from "../engine.ts";
+import type { QueryFinder, UserHelpers } from "../engine.ts";
 import {
   data,
   fieldOf,
@@ -12,10 +11,9 @@ import {
   unknown,
 } from "../guess.ts";
 import { PartialCalls } from "../partial-calls.ts";
-import { braces } from "./engine.ts";
+import { define } from "./engine.ts";
 import { allFunctions } from "./functions.ts";
 import { queryOf, resultOf } from "./guess-functions.ts";
-import { isBlank, parse } from "./parse.ts";
 import type { Control, Operand, Pipeline, Statement } from "./syntax.ts";
 import type { GoFunction } from "./values.ts";
 
@@ -27,19 +25,11 @@ interface Scope {
 const changesMaps = /^(set|unset|(m|mustM)erge(Overwrite)?)$/;
 
 /** Walks every branch, with a guess at each value in place of the value. */
-export const findGoQueries: QueryFinder = ({ main, partials, helpers, delimiters = braces }, vars) => {
-  const functions = allFunctions(helpers);
+export const findGoQueries: QueryFinder = (sources, vars) => {
+  const functions = allFunctions(sources.helpers);
   const templates = new Map<string, Statement[]>();
-  function load(source: Source, marks: Delimiters): Statement[] {
-    const ownName = basename(source.location);
-    for (const [name, body] of parse(source, marks, functions)) {
-      if (name === ownName || !templates.has(name) || !isBlank(body)) templates.set(name, body);
-    }
-    return templates.get(ownName) ?? [];
-  }
-  for (const [name, source] of partials) templates.set(name, load(source, braces));
-  const body = load(main, delimiters);
-  const finder = new Finder(templates, functions, helpers);
+  const body = define(sources, functions, templates, (statements) => statements);
+  const finder = new Finder(templates, functions, sources.helpers);
   // A loop can carry a change back to an earlier line, so the first walk only learns what changes.
   finder.find(body, vars);
   return finder.find(body, vars);

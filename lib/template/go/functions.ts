@@ -1,11 +1,11 @@
 import type { UserHelpers } from "../engine.ts";
 import { builtins } from "./builtins.ts";
 import { fromJs, toJs } from "./json.ts";
-import { kubeFunctions } from "./kube/index.ts";
+import { queryFunctions } from "./kube/queries.ts";
 import { ownFunctions } from "./own-functions.ts";
 import { sprigFunctions } from "./sprig/index.ts";
 import { traitsByName } from "./tracing.ts";
-import type { GoFunction, Value } from "./values.ts";
+import type { Functions, GoFunction, Value } from "./values.ts";
 
 /** Sprig's `slice` hides Go's, but refuses a string, which templates written without Sprig may give it. */
 const slice: GoFunction = {
@@ -16,6 +16,9 @@ const slice: GoFunction = {
     return chosen.call(run, ...(args as never[]));
   },
 };
+
+const { lower: toLower, upper: toUpper, title: toTitle, trim: trimSpace } = sprigFunctions;
+const kubeFunctions = { ...queryFunctions, toLower, toUpper, toTitle, trimSpace } as Functions;
 
 /** Later ones win, so that a new function of ours breaks no user's helper. */
 export function allFunctions(helpers: UserHelpers): ReadonlyMap<string, GoFunction> {

@@ -21,9 +21,7 @@ class Complex extends Struct {
     this.#text = `(${formatValue(real)}${imaginary < 0 ? "" : "+"}${formatValue(imaginary)}i)`;
   }
 
-  field = () => undefined;
-  method = () => undefined;
-  fields = (): [string, Value][] => [["value", this.#text]];
+  override fields = (): [string, Value][] => [["value", this.#text]];
   override text = () => this.#text;
 
   json(): Value {

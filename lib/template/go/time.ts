@@ -1,7 +1,8 @@
-import { GoDuration, hour, method, NamedInteger, nanosecondsOf, saturated, second } from "./duration.ts";
+import { GoDuration, hour, NamedInteger, nanosecondsOf, saturated, second } from "./duration.ts";
+import { type Method, type Methods, methodOf } from "./methods.ts";
 import { formatLayout, months, weekdays } from "./time-layout.ts";
 import { type Civil, civilOf, epochOf, floorDivide, type Zone } from "./time-zone.ts";
-import { type GoFunction, type Parameter, Pointer, Struct, type Value } from "./values.ts";
+import { type GoFunction, Pointer, Struct, type Value } from "./values.ts";
 
 export { GoDuration };
 
@@ -49,10 +50,7 @@ export class GoTime extends Struct {
   in(zone: Zone): GoTime {
     return new GoTime(this.epochNanoseconds, zone);
   }
-  field(_name: string): Value {
-    return undefined;
-  }
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     const sinceZero = this.epochNanoseconds - zeroEpoch;
     return [
       ["wall", sinceZero % second],
@@ -60,10 +58,8 @@ export class GoTime extends Struct {
       ["loc", new Pointer("*time.Location", this.zone === "UTC" ? null : true)],
     ];
   }
-  method(name: string): GoFunction | undefined {
-    if (!Object.hasOwn(methods, name)) return undefined;
-    const [call, ...parameters] = methods[name] as Method;
-    return method((...args) => call(this, ...args), ...parameters);
+  override method(name: string): GoFunction | undefined {
+    return methodOf<GoTime>(methods, this, name);
   }
   json(): Value {
     return this.format("2006-01-02T15:04:05.999999999Z07:00");
@@ -73,21 +69,19 @@ export class GoTime extends Struct {
   }
 }
 
-type Method = [call: (time: GoTime, ...args: never[]) => Value, ...parameters: Parameter[]];
+const part = (name: Exclude<keyof Civil, "name">): Method<GoTime> => [(time) => BigInt(time.civil[name])];
 
-const part = (name: Exclude<keyof Civil, "name">): Method => [(time) => BigInt(time.civil[name])];
-
-const unix = (unit: bigint): Method => [
+const unix = (unit: bigint): Method<GoTime> => [
   (time) => BigInt.asIntN(64, floorDivide(time.epochNanoseconds, unit)),
 ];
 
-const against = (decide: (difference: bigint) => Value): Method => [
+const against = (decide: (difference: bigint) => Value): Method<GoTime> => [
   (time, other: GoTime) => decide(time.epochNanoseconds - other.epochNanoseconds),
   "time",
 ];
 
 /** Go counts the steps from the zero time. */
-const snap = (nearest: boolean): Method => [
+const snap = (nearest: boolean): Method<GoTime> => [
   (time, step: Value) => {
     const unit = nanosecondsOf(step);
     if (unit <= 0n) return time;
@@ -108,7 +102,7 @@ function inLocation(time: GoTime, location: Value): GoTime {
   throw new Error("wrong type for value; expected *time.Location");
 }
 
-const methods: Record<string, Method> = {
+const methods: Methods<GoTime> = {
   Format: [(time, layout: string) => time.format(layout), "string"],
   String: [(time) => time.text()],
   IsZero: [(time) => time.isZero],

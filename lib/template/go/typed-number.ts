@@ -14,18 +14,6 @@ export class TypedNumber extends Struct {
     this.goType = typeof this.#value === "bigint" ? "int" : "float64";
   }
 
-  field(): Value {
-    return undefined;
-  }
-
-  fields(): [string, Value][] {
-    return [];
-  }
-
-  method(): undefined {
-    return undefined;
-  }
-
   json(): Value {
     return this.#value;
   }

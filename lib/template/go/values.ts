@@ -56,10 +56,16 @@ export abstract class Struct {
   /** The API object or pool's node that it stands for. */
   declare origin?: object;
   /** Promoted fields too. Undefined where there is no such field. */
-  abstract field(name: string): Value;
+  field(_name: string): Value {
+    return undefined;
+  }
   /** Its own fields in Go's order, for formatting. */
-  abstract fields(): [name: string, value: Value][];
-  abstract method(name: string): GoFunction | undefined;
+  fields(): [name: string, value: Value][] {
+    return [];
+  }
+  method(_name: string): GoFunction | undefined {
+    return undefined;
+  }
   /** What `encoding/json` writes for it, as a value without structs. */
   abstract json(): Value;
   /** What its `String` method gives, if `%v` would use one. */

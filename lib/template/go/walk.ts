@@ -1,6 +1,5 @@
+import { maxDepth } from "../../util/limits.ts";
 import type { GoMap, Value } from "./values.ts";
-
-const maxDepth = 200;
 
 /** Sprig's `set` can put a map inside itself, which overflows Go's stack. */
 export function checkDepth(depth: number): void {

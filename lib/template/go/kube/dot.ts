@@ -24,18 +24,14 @@ class View<Source> extends Struct {
     this.#source = source;
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     const value = this.#known?.get(name) ?? this.#readers.get(name)?.(this.#source);
     if (typeof value === "object") this.#known = (this.#known ?? new Map()).set(name, value);
     return value;
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     return [...this.#readers.keys()].map((name) => [name, this.field(name)]);
-  }
-
-  method(): undefined {
-    return undefined;
   }
 
   json(): Value {

@@ -11,16 +11,12 @@ export class FieldsV1 extends Struct {
     this.#data = data ?? null;
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     return name === "Raw" ? Buffer.from(this.text()) : undefined;
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     return [["Raw", this.field("Raw")]];
-  }
-
-  method(): undefined {
-    return undefined;
   }
 
   json(): Value {

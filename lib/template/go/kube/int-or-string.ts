@@ -1,10 +1,10 @@
+import { type Methods, methodOf } from "../methods.ts";
 import { type GoFunction, Struct, type Value } from "../values.ts";
-import { getter, methodTable } from "./methods.ts";
 
-const methodOf = methodTable<bigint | string>({
-  String: (value) => getter(() => String(value)),
-  IntValue: (value) => getter(() => (/^[+-]?\d{1,18}$/.test(String(value)) ? BigInt(value) : 0n)),
-});
+const methods: Methods<bigint | string> = {
+  String: [(value) => String(value)],
+  IntValue: [(value) => (/^[+-]?\d{1,18}$/.test(String(value)) ? BigInt(value) : 0n)],
+};
 
 /** As it is inside a printed struct, where Go cannot take its address and so finds no `String` method. */
 export class BareIntOrString extends Struct {
@@ -16,11 +16,11 @@ export class BareIntOrString extends Struct {
     this.value = value;
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     return this.fields().find(([own]) => own === name)?.[1];
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     const isText = typeof this.value === "string";
     return [
       ["Type", isText ? 1n : 0n],
@@ -29,8 +29,8 @@ export class BareIntOrString extends Struct {
     ];
   }
 
-  method(name: string): GoFunction | undefined {
-    return methodOf(this.value, name);
+  override method(name: string): GoFunction | undefined {
+    return methodOf(methods, this.value, name);
   }
 
   json(): Value {

@@ -1,9 +1,9 @@
 import { integerOf } from "../../../util/numeral.ts";
 import { mapData } from "../../values.ts";
+import { method } from "../methods.ts";
 import { type GoFunction, GoMap, Pointer, Struct, sliceOf, type Value } from "../values.ts";
 import { FieldsV1 } from "./fields-v1.ts";
 import { BareIntOrString, IntOrString } from "./int-or-string.ts";
-import { getter } from "./methods.ts";
 import { Quantity, ResourceList } from "./quantity.ts";
 import { ApiTime, nilTime } from "./times.ts";
 import type { Field, GoType, StructType } from "./types.ts";
@@ -97,7 +97,7 @@ class ApiStruct extends Struct {
     return this.#type.name;
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     const path = this.#type.paths.get(name);
     if (!path) return undefined;
     const known = this.#large?.get(name);
@@ -112,7 +112,7 @@ class ApiStruct extends Struct {
     return value;
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     return this.#type.fields.map(({ name }) => {
       const value = this.field(name);
       return [name, value instanceof IntOrString ? new BareIntOrString(value.value) : value];
@@ -135,15 +135,15 @@ class ApiStruct extends Struct {
     return new ApiStruct(this.#type, changed as Json);
   }
 
-  method(name: string): GoFunction | undefined {
-    if (name === "DeepCopy") return getter(() => new Pointer(`*${this.goType}`, this));
+  override method(name: string): GoFunction | undefined {
+    if (name === "DeepCopy") return method(() => new Pointer(`*${this.goType}`, this));
     if (!name.startsWith("Get")) return undefined;
     const field = name.slice(3);
     const path = this.#type.paths.get(field);
     const owner = path?.at(-2)?.type.name ?? this.goType;
     if (path?.at(-1)?.type.name === "v1.ObjectMeta" && field === "ObjectMeta")
-      return getter(() => new Pointer("*v1.ObjectMeta", this.field(field)));
-    return path && owner === "v1.ObjectMeta" ? getter(() => this.field(field)) : undefined;
+      return method(() => new Pointer("*v1.ObjectMeta", this.field(field)));
+    return path && owner === "v1.ObjectMeta" ? method(() => this.field(field)) : undefined;
   }
 
   json(): GoMap {

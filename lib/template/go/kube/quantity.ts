@@ -1,6 +1,6 @@
+import { type Method, type Methods, methodOf } from "../methods.ts";
 import { type GoFunction, GoMap, Pointer, Struct, type Value } from "../values.ts";
 import { sortedEntries } from "../walk.ts";
-import { getter, methodTable } from "./methods.ts";
 
 const syntax = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,3}))?$/;
 
@@ -26,29 +26,23 @@ function scaledValue(quantity: Quantity, scale: bigint): bigint {
   return quantity.scaled(Number(scale));
 }
 
-const asFloat = (quantity: Quantity) => getter(() => Number(`${quantity.scaled(-9)}e-9`));
+const asFloat: Method<Quantity> = [(quantity) => Number(`${quantity.scaled(-9)}e-9`)];
 const order = (quantity: Quantity, other: Value) =>
   compare(quantity.scaled(-9), quantityOf(other).scaled(-9));
 
-const methodOf = methodTable<Quantity>({
-  String: (quantity) => getter(() => quantity.text()),
-  Value: (quantity) => getter(() => quantity.scaled(0)),
-  MilliValue: (quantity) => getter(() => quantity.scaled(-3)),
-  ScaledValue: (quantity) => ({
-    parameters: ["int"],
-    call: (_, scale: bigint) => scaledValue(quantity, scale),
-  }),
-  IsZero: (quantity) => getter(() => quantity.scaled(0) === 0n),
-  Sign: (quantity) => getter(() => compare(quantity.scaled(0), 0n)),
+const methods: Methods<Quantity> = {
+  String: [(quantity) => quantity.text()],
+  Value: [(quantity) => quantity.scaled(0)],
+  MilliValue: [(quantity) => quantity.scaled(-3)],
+  ScaledValue: [scaledValue, "int"],
+  IsZero: [(quantity) => quantity.scaled(0) === 0n],
+  Sign: [(quantity) => compare(quantity.scaled(0), 0n)],
   AsApproximateFloat64: asFloat,
   AsFloat64Slow: asFloat,
-  Cmp: (quantity) => ({ parameters: ["any"], call: (_, other: Value) => order(quantity, other) }),
-  Equal: (quantity) => ({ parameters: ["any"], call: (_, other: Value) => order(quantity, other) === 0n }),
-  CmpInt64: (quantity) => ({
-    parameters: ["int"],
-    call: (_, other: bigint) => compare(quantity.scaled(-9), timesPowerOfTen(other, 9)),
-  }),
-});
+  Cmp: [order, "any"],
+  Equal: [(quantity, other: Value) => order(quantity, other) === 0n, "any"],
+  CmpInt64: [(quantity, other: bigint) => compare(quantity.scaled(-9), timesPowerOfTen(other, 9)), "int"],
+};
 
 export class Quantity extends Struct {
   readonly goType = "resource.Quantity";
@@ -70,21 +64,21 @@ export class Quantity extends Struct {
     return timesPowerOfTen(digits, power - fraction.length - scale);
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     if (name !== "Format") return undefined;
     if (this.#text.endsWith("i")) return "BinarySI";
     return /e[+-]?\d/i.test(this.#text) ? "DecimalExponent" : "DecimalSI";
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     return [
       ["s", this.#text],
       ["Format", this.field("Format")],
     ];
   }
 
-  method(name: string): GoFunction | undefined {
-    return methodOf(this, name);
+  override method(name: string): GoFunction | undefined {
+    return methodOf(methods, this, name);
   }
 
   json(): Value {
@@ -100,14 +94,14 @@ function amount(list: ResourceList, name: string): Value {
   return new Pointer("*resource.Quantity", list.field(name) ?? new Quantity("0"));
 }
 
-const listMethodOf = methodTable<ResourceList>({
-  Cpu: (list) => getter(() => amount(list, "cpu")),
-  Memory: (list) => getter(() => amount(list, "memory")),
-  Storage: (list) => getter(() => amount(list, "storage")),
-  Pods: (list) => getter(() => amount(list, "pods")),
-  StorageEphemeral: (list) => getter(() => amount(list, "ephemeral-storage")),
-  Name: (list) => ({ parameters: ["string", "string"], call: (_, name: string) => amount(list, name) }),
-});
+const listMethods: Methods<ResourceList> = {
+  Cpu: [(list) => amount(list, "cpu")],
+  Memory: [(list) => amount(list, "memory")],
+  Storage: [(list) => amount(list, "storage")],
+  Pods: [(list) => amount(list, "pods")],
+  StorageEphemeral: [(list) => amount(list, "ephemeral-storage")],
+  Name: [amount, "string", "string"],
+};
 
 export class ResourceList extends Struct {
   readonly goType = "v1.ResourceList";
@@ -118,16 +112,16 @@ export class ResourceList extends Struct {
     this.#map = map;
   }
 
-  field(name: string): Value {
+  override field(name: string): Value {
     return this.#map.get(name);
   }
 
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     return [...sortedEntries(this.#map)];
   }
 
-  method(name: string): GoFunction | undefined {
-    return listMethodOf(this, name);
+  override method(name: string): GoFunction | undefined {
+    return methodOf(listMethods, this, name);
   }
 
   json(): Value {

@@ -1,6 +1,6 @@
+import { method } from "../methods.ts";
 import { GoTime } from "../time.ts";
 import { type GoFunction, Pointer, type Value } from "../values.ts";
-import { getter } from "./methods.ts";
 
 function epochOf(text: string): bigint {
   const fraction = /\.(\d+)/.exec(text)?.[1] ?? "";
@@ -27,7 +27,7 @@ export class ApiTime extends GoTime {
   }
 
   override method(name: string): GoFunction | undefined {
-    if (name === "Rfc3339Copy") return getter(() => new ApiTime(this.goType, this.json() ?? undefined));
+    if (name === "Rfc3339Copy") return method(() => new ApiTime(this.goType, this.json() ?? undefined));
     if (name !== "Before" && name !== "Equal") return super.method(name);
     // These two take a pointer, which may be nil.
     const call = (_: unknown, value: Value) => {
@@ -49,6 +49,6 @@ export class ApiTime extends GoTime {
 
 /** Go's `IsZero` takes a nil pointer, and `.DeletionTimestamp.IsZero` relies on that. */
 export function nilTime(goType: string): Pointer {
-  const nilMethod = (name: string) => (name === "IsZero" ? getter(() => true) : undefined);
+  const nilMethod = (name: string) => (name === "IsZero" ? method(() => true) : undefined);
   return Object.assign(new Pointer(goType, null), { nilMethod });
 }

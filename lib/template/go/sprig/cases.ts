@@ -1,5 +1,5 @@
 import type { Functions } from "../values.ts";
-import { pure } from "./signature.ts";
+import { ofText } from "./signature.ts";
 
 // Go maps one character to one, whatever its neighbours: ß stays, and a last Σ becomes σ.
 function upper(text: string): string {
@@ -64,8 +64,6 @@ function camelcase(text: string): string {
     return (at === 0 ? gap : gap.slice(0, -1)) + upper(first) + lower(others);
   });
 }
-
-const ofText = (convert: (text: string) => string) => pure(["string"], convert);
 
 export const caseFunctions: Functions = {
   upper: ofText(upper),

@@ -9,7 +9,7 @@ import { fromJs, type JsonOptions, toJsonText, UnsupportedValue } from "../json.
 import type { Functions, GoFunction, Value } from "../values.ts";
 import { toYamlText } from "../yaml.ts";
 import { orElse } from "./conversion.ts";
-import { pure } from "./signature.ts";
+import { ofText } from "./signature.ts";
 
 interface Alphabet {
   name: string;
@@ -71,10 +71,6 @@ function fromJson(lenient: boolean): GoFunction {
       return fromJs(data);
     },
   };
-}
-
-function ofText(compute: (text: string) => Value): GoFunction {
-  return pure(["string"], compute);
 }
 
 function hash(algorithm: string): GoFunction {

@@ -21,3 +21,5 @@ export function withMust(functions: Functions): Functions {
 export function isNil(value: Value): value is null | undefined {
   return value === null || value === undefined;
 }
+
+export const ofText = (compute: (text: string) => Value): GoFunction => pure(["string"], compute);

@@ -1,5 +1,5 @@
-import { method } from "../duration.ts";
 import { quote } from "../format.ts";
+import { method } from "../methods.ts";
 import { type GoFunction, Pointer, Struct, type Value } from "../values.ts";
 import { compareText } from "../walk.ts";
 
@@ -57,14 +57,11 @@ export class Version extends Struct {
     const order = this.major - other.major || this.minor - other.minor || this.patch - other.patch;
     return Math.sign(Number(order) || comparePrereleases(this.prerelease, other.prerelease));
   }
-  field(): Value {
-    return undefined;
-  }
-  fields(): [string, Value][] {
+  override fields(): [string, Value][] {
     const { major, minor, patch, prerelease, metadata, original } = this;
     return Object.entries({ major, minor, patch, pre: prerelease, metadata, original });
   }
-  method(name: string): GoFunction | undefined {
+  override method(name: string): GoFunction | undefined {
     const { major, minor, patch, prerelease, metadata, original } = this;
     const next = (text: string) => new Version((original[0] === "v" ? "v" : "") + text);
     const against = (decide: (order: number) => Value) =>
