@@ -1,15 +1,11 @@
 import { PublishCommand, type PublishCommandInput, SNSClient } from "@aws-sdk/client-sns";
-import { regionOfArn } from "./arn.ts";
-import { clientOptions } from "./client-options.ts";
+import { withClient } from "./with-client.ts";
 
-export async function publish(
+export function publish(
   input: PublishCommandInput & { TopicArn: string },
   abortSignal: AbortSignal,
 ): Promise<void> {
-  const client = new SNSClient({ ...clientOptions, region: regionOfArn(input.TopicArn) });
-  try {
+  return withClient(SNSClient, input.TopicArn, async (client) => {
     await client.send(new PublishCommand(input), { abortSignal });
-  } finally {
-    client.destroy();
-  }
+  });
 }

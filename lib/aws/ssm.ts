@@ -5,35 +5,24 @@ import {
   paginateGetParameterHistory,
   SSMClient,
 } from "@aws-sdk/client-ssm";
-import { regionOfArn } from "./arn.ts";
-import { clientOptions } from "./client-options.ts";
+import { withClient } from "./with-client.ts";
 
-export async function readParameter(name: string, abortSignal: AbortSignal): Promise<string> {
-  const client = new SSMClient({ ...clientOptions, region: regionOfArn(name) });
-  try {
+export function readParameter(name: string, abortSignal: AbortSignal): Promise<string> {
+  return withClient(SSMClient, name, async (client) => {
     const command = new GetParameterCommand({ Name: name, WithDecryption: true });
     return (await client.send(command, { abortSignal })).Parameter?.Value ?? "";
-  } finally {
-    client.destroy();
-  }
+  });
 }
 
 /** Stores a SecureString, under the KMS key that the parameter already has. */
-export async function writeParameter(
-  nameOrArn: string,
-  Value: string,
-  abortSignal: AbortSignal,
-): Promise<void> {
-  const client = new SSMClient({ ...clientOptions, region: regionOfArn(nameOrArn) });
-  try {
+export function writeParameter(nameOrArn: string, Value: string, abortSignal: AbortSignal): Promise<void> {
+  return withClient(SSMClient, nameOrArn, async (client) => {
     const Name = nameOrArn.startsWith("arn:") ? await ownName(client, nameOrArn, abortSignal) : nameOrArn;
     const { KeyId, Description, Tier } = (await latestVersion(client, Name, abortSignal)) ?? {};
     const kept = { KeyId, Description, Tier };
     const command = new PutParameterCommand({ Name, Value, Type: "SecureString", Overwrite: true, ...kept });
     await client.send(command, { abortSignal });
-  } finally {
-    client.destroy();
-  }
+  });
 }
 
 /** PutParameter takes no ARN, and the bare name of another account's parameter would make a copy in ours. */
