@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { isS3Url, parseS3Url } from "../aws/s3-url.ts";
 import { sortedUnique } from "../util/collections.ts";
 import { ConfigError } from "../util/errors.ts";
-import { probeReferences } from "./probe-references.ts";
+import { probeReferences } from "./references.ts";
 import type { Config } from "./schema/config.ts";
 import { webhookReferences } from "./schema/notify.ts";
 import { expectedLocation, locationPattern } from "./schema/reference.ts";

@@ -2,7 +2,7 @@ import { messageOf } from "../util/errors.ts";
 import { sizeLimits } from "../util/limits.ts";
 import { looksLikeCredential, pastedCredential } from "./credentials.ts";
 import { readText } from "./files.ts";
-import type { Reference } from "./schema/config.ts";
+import type { Config, Reference } from "./schema/config.ts";
 
 interface Source {
   label: string;
@@ -65,4 +65,10 @@ function awsReason(error: unknown, action: string): string {
     return `access denied; allow ${action} on it, and kms:Decrypt if it has a key of your own`;
   }
   return messageOf(error);
+}
+
+/** The reference of each header that a health probe sends. */
+export function probeReferences({ dns }: Pick<Config, "dns">): Reference[] {
+  const checked = [...(dns?.records ?? []), ...(dns?.balance ?? [])];
+  return checked.flatMap(({ healthCheck }) => Object.values(healthCheck?.headers ?? {}));
 }

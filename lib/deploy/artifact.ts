@@ -1,14 +1,16 @@
 import { readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { zipSync } from "fflate";
 import { isS3Url } from "../aws/s3-url.ts";
+import { configFiles } from "../config/locations.ts";
+import type { Config } from "../config/schema/config.ts";
 import { toYamlText } from "../config/yaml/numerals.ts";
 import { compareText } from "../util/collections.ts";
 import { ConfigError, codeOf, messageOf } from "../util/errors.ts";
 import { sizeFault, sizeLimits } from "../util/limits.ts";
+import { Numeral } from "../util/numeral.ts";
 import { functionsWithWork } from "./functions.ts";
-import { packagedConfig, placeFiles, repoint } from "./layout.ts";
 import type { Project } from "./project.ts";
 
 type Files = Map<string, Uint8Array>;
@@ -89,4 +91,38 @@ export function zip(files: Files): Uint8Array {
   const sorted = [...files].sort(([a], [b]) => compareText(a, b));
   const readableUnixFile = { os: 3, attrs: 0o100644 * 2 ** 16 };
   return zipSync(Object.fromEntries(sorted), { ...readableUnixFile, mtime: new Date(2000, 0, 1) });
+}
+
+const packagedConfig = "kubecast.yaml";
+const elsewhere = "_elsewhere";
+
+/** Where each local file of the config goes in the artifact. One beside the config keeps its relative path. */
+function placeFiles(config: Config): Map<string, string> {
+  const base = isS3Url(config.location) ? process.cwd() : dirname(config.location);
+  const files = configFiles(config).filter((file) => !isS3Url(file));
+  return new Map(
+    files.map((file, index) => {
+      const path = relative(base, file).split(sep);
+      const taken = ["..", "dist", elsewhere, packagedConfig].includes(path[0] ?? "");
+      return [file, (taken ? [elsewhere, index, basename(file)] : path).join("/")];
+    }),
+  );
+}
+
+/**
+ * The config as written, with each file named by its place in the artifact. Walking it beside the
+ * loaded config finds the keys that hold files, so this needs no list of them.
+ */
+function repoint(written: unknown, config: Config, places: Map<string, string>): unknown {
+  function walk(value: unknown, loaded: unknown): unknown {
+    if (typeof value === "string") {
+      const place = places.get(loaded as string);
+      return place === undefined || place === posix.normalize(value) ? value : place;
+    }
+    if (!value || typeof value !== "object" || value instanceof Numeral || !loaded) return value;
+    const twin = loaded as Record<string, unknown>;
+    if (Array.isArray(value)) return value.map((item, index) => walk(item, twin[index]));
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, twin[key])]));
+  }
+  return walk(written, { ...config, vars: undefined });
 }

@@ -3,7 +3,7 @@ import { functionFor, schedulesOf } from "../config/schedules.ts";
 import type { Config } from "../config/schema/config.ts";
 import { bucketId, type Sub, stackStore, sub, variable } from "./arns.ts";
 import type { FunctionName } from "./grants.ts";
-import { stayFor } from "./linger.ts";
+import { stayFor } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 
 export const artifactPath = ".serverless/kubecast-functions.zip";

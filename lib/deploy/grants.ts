@@ -1,6 +1,6 @@
 import { isS3Url } from "../aws/s3-url.ts";
 import { configFiles } from "../config/locations.ts";
-import { probeReferences } from "../config/probe-references.ts";
+import { probeReferences } from "../config/references.ts";
 import type { Config } from "../config/schema/config.ts";
 import { webhookReferences } from "../config/schema/notify.ts";
 import { recordTypes } from "../config/schema/source.ts";

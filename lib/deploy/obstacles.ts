@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isS3Url } from "../aws/s3-url.ts";
-import { probeReferences } from "../config/probe-references.ts";
+import { probeReferences } from "../config/references.ts";
 import type { ClusterConfig, Config, Reference } from "../config/schema/config.ts";
 import { installKeysOf } from "../config/schema/install.ts";
 import { webhookReferences } from "../config/schema/notify.ts";

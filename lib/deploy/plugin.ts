@@ -16,12 +16,11 @@ import {
   storeUrl,
 } from "./functions.ts";
 import { grantsFor } from "./grants.ts";
-import { checkLinger } from "./linger.ts";
 import { monitoringTemplate, monitoringVariables } from "./monitoring.ts";
 import { checkDeployable, loadProject, type Project } from "./project.ts";
 import { bucketResources, roleResource } from "./resources.ts";
+import { checkLinger, tickGap } from "./schedule.ts";
 import { parseSettings, type Settings } from "./settings.ts";
-import { tickGap } from "./tick-gap.ts";
 
 /** The part of the framework that the plugin uses. */
 interface Serverless {

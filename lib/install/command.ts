@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { messageOf } from "../util/errors.ts";
-import { argvOf, stagedVariable } from "./command-line.ts";
 import type { Command, CommandRun, InstallFile, InstallOptions } from "./types.ts";
 
 const defaultTimeoutMs = 60_000;
@@ -113,4 +112,30 @@ function readLines(pipe: Socket, onLine: (line: string) => void): () => void {
     // Closing it would kill a daemon at its next write.
     if (!pipe.destroyed) pipe.off("data", onData).resume().unref();
   };
+}
+
+/** The shell gets the path from this variable, so no character in it is ever parsed. */
+const stagedVariable = "KUBECAST_STAGED";
+
+/** The program and its arguments, with `{}` standing for `staged` if that is given. */
+function argvOf(command: Command, staged?: string): string[] {
+  if (typeof command === "string") return ["/bin/sh", "-c", staged ? withVariable(command) : command];
+  return command.map((word) => (staged ? word.split("{}").join(staged) : word));
+}
+
+/** `{}` becomes one word whether it stands bare, in single or double quotes, or in a substitution. */
+function withVariable(script: string): string {
+  const variable = `\${${stagedVariable}}`;
+  const open: string[] = [];
+  return script.replace(/\{\}|\\[\\"$`]|\\?'|\$\(|["`()]/g, (token) => {
+    const inside = open.at(-1);
+    if (token === "{}")
+      return inside === '"' ? variable : inside === "'" ? `'"${variable}"'` : `"${variable}"`;
+    if (inside === "'") {
+      if (token.endsWith("'")) open.pop();
+    } else if (token === inside) open.pop();
+    else if (token === "$(" || (token === "(" && inside !== '"')) open.push(")");
+    else if (token === '"' || token === "`" || (token === "'" && inside !== '"')) open.push(token);
+    return token;
+  });
 }

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { emptyManagedFields } from "../../lib/cluster/client/managed-fields.ts";
-import { sharing } from "../../lib/cluster/client/share.ts";
+import { deduplicate, emptyManagedFields } from "../../lib/cluster/client/compact.ts";
 
 const emptied = (text: string) => emptyManagedFields(Buffer.from(text)).toString();
 
@@ -26,7 +25,7 @@ test("only each item's own managedFields are emptied", () => {
     expect(() => JSON.parse(emptied(whole.slice(0, end)))).toThrow();
 });
 
-test("sharing changes neither a value nor its model", () => {
+test("deduplicate changes neither a value nor its model", () => {
   const texts = [
     ...[
       "null",
@@ -46,7 +45,7 @@ test("sharing changes neither a value nor its model", () => {
   for (const text of texts) {
     for (const other of texts) {
       const model = JSON.parse(other);
-      const value = sharing(JSON.parse(text), model);
+      const value = deduplicate(JSON.parse(text), model);
       expect([JSON.stringify(value), JSON.stringify(model)]).toEqual([text, other]);
       expect(value === model).toBe(text === other);
     }
@@ -56,7 +55,7 @@ test("sharing changes neither a value nor its model", () => {
 test("the equal parts of unequal objects are shared, however deep the others", () => {
   const deep = `${"[".repeat(9000)}${"]".repeat(9000)}`;
   const model = JSON.parse(`{"name":"a","spec":{"ports":[80]},"deep":${deep}}`);
-  const value = sharing(JSON.parse(`{"extra":1,"name":"b","spec":{"ports":[80]},"deep":${deep}}`), model);
+  const value = deduplicate(JSON.parse(`{"extra":1,"name":"b","spec":{"ports":[80]},"deep":${deep}}`), model);
   expect(value.spec).toBe(model.spec);
   expect(value.name).toBe("b");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { getByName } from "../../lib/cluster/client/get-by-name.ts";
+import { getByName } from "../../lib/cluster/client/list.ts";
 import { ApiError, type Transport } from "../../lib/cluster/client/transport.ts";
 import { pick } from "../../lib/cluster/pick.ts";
 import type { Query } from "../../lib/cluster/types.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
 import { functionDefinition } from "../../lib/deploy/functions.ts";
-import { checkLinger } from "../../lib/deploy/linger.ts";
+import { checkLinger } from "../../lib/deploy/schedule.ts";
 import { parseSettings } from "../../lib/deploy/settings.ts";
 import { passDeadline, stayTimes } from "../../lib/lambda/timing.ts";
 

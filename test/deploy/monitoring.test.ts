@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
 import { grantsFor } from "../../lib/deploy/grants.ts";
 import { monitoringTemplate } from "../../lib/deploy/monitoring.ts";
+import { tickGap } from "../../lib/deploy/schedule.ts";
 import { parseSettings } from "../../lib/deploy/settings.ts";
-import { tickGap } from "../../lib/deploy/tick-gap.ts";
 
 const topic = "arn:aws:sns:eu-west-1:123456789012:ops";
 const configOf = (data) => configFrom({ store: "s3://b", ...data }, "/p/kubecast.yaml");

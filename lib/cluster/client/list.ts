@@ -5,11 +5,9 @@ import { compareObjects, withoutManagedFields } from "../objects.ts";
 import { decodePoolNode, toPoolNode, wantsPoolView } from "../pool/view.ts";
 import { apiVersionOf, qualifiedName, resourcePath } from "../resources.ts";
 import type { KubeObject, Query, Resource } from "../types.ts";
-import { getByName } from "./get-by-name.ts";
+import { deduplicate, emptyManagedFields } from "./compact.ts";
 import { parseJson } from "./http.ts";
-import { emptyManagedFields } from "./managed-fields.ts";
 import { isProtobuf, unwrap } from "./protobuf.ts";
-import { sharing } from "./share.ts";
 import { ApiError, type Transport } from "./transport.ts";
 
 const pageSize = 500;
@@ -88,7 +86,7 @@ async function readPages(
       // Let the request leave, so that the server works while this page is decoded.
       await nextTurn();
     }
-    for (const item of page.items()) items.push(poolView ? item : sharing(item, items.at(-1)));
+    for (const item of page.items()) items.push(poolView ? item : deduplicate(item, items.at(-1)));
     if (!page.next) return { items: items.sort(compareObjects), version: page.version };
   }
 }
@@ -150,4 +148,31 @@ function protobufPage(body: Buffer): Page | undefined {
       return items;
     },
   };
+}
+
+/** Answers a query for one name with the verb `get`, for a Role without `list`. Undefined where it cannot. */
+export async function getByName(
+  transport: Transport,
+  resource: Resource,
+  query: Query,
+  signal: AbortSignal,
+): Promise<KubeObject[] | undefined> {
+  // The name becomes part of a URL.
+  const name = /^metadata\.name=(\w[\w.:-]*)$/.exec(query.fieldSelector ?? "")?.[1];
+  if (!name || query.labelSelector || query.view || (resource.namespaced && !query.namespace))
+    return undefined;
+  try {
+    const { body } = await transport.request(
+      { path: `${resourcePath(resource, query.namespace)}/${name}` },
+      signal,
+    );
+    const object = parseJson<KubeObject>(body);
+    return object?.metadata?.name === name ? [object] : undefined;
+  } catch (error) {
+    if (!(error instanceof ApiError) || (error.status !== 403 && error.status !== 404)) throw error;
+    // Any other 404, such as a gateway's, does not show that the object is gone.
+    const gone =
+      error.status === 404 && error.message.endsWith(`${qualifiedName(resource)} "${name}" not found`);
+    return gone ? [] : undefined;
+  }
 }

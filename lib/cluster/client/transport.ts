@@ -14,7 +14,6 @@ import {
   send,
 } from "./http.ts";
 import { decodeStatusMessage, isProtobuf } from "./protobuf.ts";
-import { Warm } from "./warm.ts";
 
 /** The server answered, with something other than success. */
 export class ApiError extends Error {
@@ -55,7 +54,7 @@ const untrustedCodes = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)|CERT_(SIGNATUR
 
 /** Authenticated requests to one cluster, with deadlines, retries and a bound on how many are open. */
 export class Transport {
-  readonly #connection: Warm<Connection>;
+  readonly #connection: Cached<Connection>;
   readonly #options: TransportOptions;
   readonly #limit;
   #tokenExpiry: Date | undefined;
@@ -67,7 +66,7 @@ export class Transport {
     connect: (signal: AbortSignal) => Promise<Connection>,
     options: Partial<TransportOptions> = {},
   ) {
-    this.#connection = new Warm((signal) => this.#load(connect, signal));
+    this.#connection = new Cached((signal) => this.#load(connect, signal));
     this.#options = { ...defaults, ...options };
     this.#limit = pLimit(this.#options.concurrency);
   }
@@ -209,4 +208,37 @@ function statusMessage(body: Buffer): string | undefined {
   if (isProtobuf(body)) return decodeStatusMessage(body);
   const message = parseJson<{ message?: unknown }>(body)?.message;
   return typeof message === "string" ? message : undefined;
+}
+
+/** A value kept between passes. Callers share one load, and a failure is never kept. */
+class Cached<Value> {
+  value: Value | undefined;
+  #loading: { promise: Promise<Value>; signal: AbortSignal } | undefined;
+  readonly #load: (signal: AbortSignal) => Promise<Value>;
+
+  constructor(load: (signal: AbortSignal) => Promise<Value>) {
+    this.#load = load;
+  }
+
+  async get(signal: AbortSignal): Promise<Value> {
+    if (this.value) return this.value;
+    // A load left over from a pass that has ended may never finish.
+    const loading =
+      this.#loading && !this.#loading.signal.aborted
+        ? this.#loading
+        : { promise: this.#load(signal), signal };
+    this.#loading = loading;
+    try {
+      const value = await loading.promise;
+      if (this.#loading === loading) this.value = value;
+      return value;
+    } finally {
+      if (this.#loading === loading) this.#loading = undefined;
+    }
+  }
+
+  /** Drops `stale`, unless another caller has already replaced it. */
+  forget(stale: Value | undefined): void {
+    if (this.value === stale) this.value = undefined;
+  }
 }

@@ -4,9 +4,16 @@ import { equals, isLess } from "./compare.ts";
 import { escapeHtml, escapeJs, escapeQuery } from "./escape.ts";
 import { typeOfUnset } from "./fields.ts";
 import { sprint, sprintf, sprintln, typeName } from "./format.ts";
-import { indirect, unnamed } from "./indirect.ts";
-import { isTrue } from "./truth.ts";
-import { type Functions, type GoFunction, GoMap, sliceOf, type Value } from "./values.ts";
+import {
+  type Functions,
+  type GoFunction,
+  GoMap,
+  indirect,
+  isTrue,
+  sliceOf,
+  unnamed,
+  type Value,
+} from "./values.ts";
 
 function variadic(call: (values: Value[]) => Value): GoFunction {
   return { parameters: [], rest: "any", call: (_, ...values: Value[]) => call(values) };

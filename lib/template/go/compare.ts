@@ -1,7 +1,5 @@
 import { typeName } from "./format.ts";
-import { unnamed } from "./indirect.ts";
-import { GoMap, Pointer, Struct, type Value } from "./values.ts";
-import { compareText } from "./walk.ts";
+import { compareText, GoMap, Pointer, Struct, unnamed, type Value } from "./values.ts";
 
 function isNil(value: Value): boolean {
   if (value instanceof Pointer) return value.target === null;

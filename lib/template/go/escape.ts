@@ -1,7 +1,6 @@
 import { bytesOfText } from "../bytes.ts";
 import { formatValue, sprint } from "./format.ts";
-import { indirect } from "./indirect.ts";
-import type { Value } from "./values.ts";
+import { indirect, type Value } from "./values.ts";
 
 function printable(value: Value): Value {
   return indirect(value) ?? "<no value>";

@@ -5,26 +5,28 @@ import { textOfBytes } from "../bytes.ts";
 import { Typo } from "../faults.ts";
 import { log } from "../messages.ts";
 import { type Holder, Traced, unsetOf, untraced } from "../traced.ts";
-import { goTypes, toArgument } from "./arguments.ts";
 import { logic } from "./builtins.ts";
 import { printed } from "./escape.ts";
 import { isNewerField, typeOfUnset, unsetInContext, unsetName, unsetVar } from "./fields.ts";
 import { typeName } from "./format.ts";
-import { indirect, unnamed } from "./indirect.ts";
 import { Dot } from "./kube/dot.ts";
 import { UntypedObject, underGoName } from "./kube/untyped.ts";
 import { ownFunctions } from "./own-functions.ts";
 import type { Frame, Scope } from "./scope.ts";
 import type { Command, Operand, Pipeline } from "./syntax.ts";
 import { holderOf, values } from "./tracing.ts";
-import { isTrue } from "./truth.ts";
+import { plainNumber } from "./typed-number.ts";
 import {
   type GoFunction,
   GoMap,
+  indirect,
+  isTrue,
   type Parameter,
   Pointer,
   type Result,
   Struct,
+  sliceOf,
+  unnamed,
   type Value,
 } from "./values.ts";
 
@@ -266,4 +268,33 @@ function compileField(name: string, args: Argument[], place: string): Step {
     const hint = known.length > 0 ? `; ${suggest(name, known)}` : "";
     throw new Typo(`can't evaluate field ${name} in type ${typeName(receiver)}${hint}`);
   };
+}
+
+const goTypes: Record<Parameter, string> = {
+  any: "interface {}",
+  string: "string",
+  int: "int",
+  float: "float64",
+  bool: "bool",
+  map: "map[string]interface {}",
+  strings: "[]string",
+  time: "time.Time",
+};
+
+/** The value as a parameter of this type receives it. Go converts nothing, but follows one pointer. */
+function toArgument(value: Value, parameter: Parameter): Value {
+  if (parameter === "any") return value ?? null;
+  if (parameter === "string" && typeof value === "string") return value;
+  const expected = goTypes[parameter];
+  if (value === undefined) {
+    if (parameter === "map") return Object.assign(new GoMap(), { isNil: true });
+    if (parameter === "strings") return sliceOf(expected, [], true);
+    throw new Error(`invalid value; expected ${expected}`);
+  }
+  if (value instanceof Pointer && value.target === null) {
+    throw new Error(`dereference of nil pointer of type ${value.goType}`);
+  }
+  const target = plainNumber(value instanceof Pointer ? value.target : value);
+  if (parameter === "int" ? typeof target === "bigint" : typeName(target) === expected) return target;
+  throw new Error(`wrong type for value; expected ${expected}; got ${typeName(value)}`);
 }

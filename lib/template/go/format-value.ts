@@ -1,7 +1,6 @@
 import { TextBuilder } from "../limits.ts";
 import { formatInteger, formatNumber, formatText, pad, type Spec } from "./format-scalar.ts";
-import { GoMap, Pointer, type Slice, Struct, type Value } from "./values.ts";
-import { checkDepth, sortedEntries } from "./walk.ts";
+import { checkDepth, GoMap, Pointer, type Slice, Struct, sortedEntries, type Value } from "./values.ts";
 
 /** Go prints an address that differs in each run. A constant one causes no rewrite. */
 const address = 0xc000000000n;

@@ -3,8 +3,7 @@ import { TextBuilder } from "../limits.ts";
 import { formatFloat } from "./format-float.ts";
 import { GoTime } from "./time.ts";
 import { TypedNumber } from "./typed-number.ts";
-import { GoMap, Pointer, Struct, type Value } from "./values.ts";
-import { checkDepth, sortedEntries } from "./walk.ts";
+import { checkDepth, GoMap, Pointer, Struct, sortedEntries, type Value } from "./values.ts";
 
 export interface JsonOptions {
   /** What each level is indented by. */

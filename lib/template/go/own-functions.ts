@@ -1,6 +1,5 @@
 // What Handlebars templates have and Go's lack.
-import { isTrue } from "./truth.ts";
-import type { GoFunction, Value } from "./values.ts";
+import { type GoFunction, isTrue, type Value } from "./values.ts";
 
 const isEmpty = (value: Value): boolean =>
   !isTrue(value) && !["boolean", "bigint", "number"].includes(typeof value);

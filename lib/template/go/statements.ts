@@ -4,15 +4,12 @@ import { type Traced, untraced } from "../traced.ts";
 import { escapeHtml, printed } from "./escape.ts";
 import { type Context, compilePipeline, noContext } from "./expressions.ts";
 import { typeName } from "./format.ts";
-import { indirect, unnamed } from "./indirect.ts";
 import { toJs } from "./json.ts";
 import { ownFunctions } from "./own-functions.ts";
 import type { Frame } from "./scope.ts";
 import type { Control, Pipeline, Statement } from "./syntax.ts";
 import { holderOf, values } from "./tracing.ts";
-import { isTrue } from "./truth.ts";
-import { GoMap, type Result, type Value } from "./values.ts";
-import { compareText } from "./walk.ts";
+import { compareText, GoMap, indirect, isTrue, type Result, unnamed, type Value } from "./values.ts";
 
 type Jump = "break" | "continue" | undefined;
 export type Block = (frame: Frame, dot: Result) => Jump;

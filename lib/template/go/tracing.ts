@@ -4,8 +4,7 @@ import { bytesOfText, textOfBytes } from "../bytes.ts";
 import { weights } from "../limits.ts";
 import { Traced, type Traits, untraced, type Values } from "../traced.ts";
 import { printed } from "./escape.ts";
-import { GoMap, Pointer, Struct, sliceOf, type Value } from "./values.ts";
-import { checkDepth } from "./walk.ts";
+import { checkDepth, GoMap, Pointer, Struct, sliceOf, type Value } from "./values.ts";
 
 type Change = (text: string, isBytes?: boolean) => string;
 

@@ -1,3 +1,4 @@
+import { maxDepth } from "../../util/limits.ts";
 import type { ApiType } from "../api-types.ts";
 import type { Run } from "../run.ts";
 import type { Traced, Traits } from "../traced.ts";
@@ -92,3 +93,38 @@ export interface GoFunction extends Traits {
 }
 
 export type Functions = Record<string, GoFunction>;
+
+/** Follows pointers, and stops at a nil one. */
+export function indirect(value: Value): Value {
+  return value instanceof Pointer && value.target !== null ? indirect(value.target) : value;
+}
+
+/** The number, string or map behind a named type; any other value as it is. */
+export function unnamed(value: Value): Value {
+  return value instanceof Struct && value.underlying ? value.underlying() : value;
+}
+
+/** As `if` decides: zero and empty values are false, and a struct is always true. */
+export function isTrue(value: Value): boolean {
+  if (typeof value === "number") return value !== 0;
+  if (typeof value !== "object" || value === null) return Boolean(value);
+  if (value instanceof Struct) return value.underlying ? isTrue(value.underlying()) : true;
+  if (value instanceof Pointer) return value.target !== null;
+  return (value instanceof GoMap ? value.size : value.length) > 0;
+}
+
+/** Sprig's `set` can put a map inside itself, which overflows Go's stack. */
+export function checkDepth(depth: number): void {
+  if (depth > maxDepth) throw new Error(`a value contains itself, or is nested over ${maxDepth} levels deep`);
+}
+
+/** The order of UTF-8 bytes, in which surrogate pairs come after every other code unit. */
+export function compareText(left: string, right: string): number {
+  let at = 0;
+  while (at < left.length && left.charCodeAt(at) === right.charCodeAt(at)) at++;
+  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+}
+
+export function sortedEntries(map: GoMap): [string, Value][] {
+  return [...map].sort(([left], [right]) => compareText(left, right));
+}

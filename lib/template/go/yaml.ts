@@ -2,8 +2,7 @@ import { TextBuilder } from "../limits.ts";
 import { formatValue } from "./format.ts";
 import { toJsonText } from "./json.ts";
 import { TypedNumber } from "./typed-number.ts";
-import { GoMap, Pointer, Struct, type Value } from "./values.ts";
-import { checkDepth, compareText } from "./walk.ts";
+import { checkDepth, compareText, GoMap, Pointer, Struct, type Value } from "./values.ts";
 
 // The `yaml` package orders keys, quotes and folds differently, and outputs must not change on a move.
 

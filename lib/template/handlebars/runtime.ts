@@ -1,17 +1,27 @@
 import Handlebars from "handlebars";
 import { suggest } from "../../config/nearest.ts";
 import { Held, messageOf } from "../../util/errors.ts";
+import { toExactJson } from "../../util/numeral.ts";
 import { Typo } from "../faults.ts";
-import { extended, follow, hasField, resemblesField } from "../fields.ts";
+import { extended, follow, hasField, holderOfPart, resemblesField } from "../fields.ts";
 import type { Helper, Named } from "../helpers/helper.ts";
 import { entriesOf } from "../helpers/lists.ts";
 import { TextBuilder } from "../limits.ts";
 import { located, log } from "../messages.ts";
 import type { Run } from "../run.ts";
-import { Traced, untraced } from "../traced.ts";
-import { describe, isAbsent, isMap, isScalar, isTruthy, ownField, textOf } from "../values.ts";
+import { Traced, untraced, type Values } from "../traced.ts";
+import {
+  checkData,
+  describe,
+  isAbsent,
+  isMap,
+  isScalar,
+  isTruthy,
+  mapData,
+  ownField,
+  textOf,
+} from "../values.ts";
 import type { Compilation, RuntimeName, Site } from "./sites.ts";
-import { values } from "./values.ts";
 
 type Options = Handlebars.HelperOptions;
 
@@ -182,3 +192,10 @@ export function unknownPartial(name: string, known: ReadonlySet<string>): string
 function meansRoot(root: object, [first = "", second]: readonly string[]): boolean {
   return second !== undefined && hasField(ownField(root, first), second);
 }
+
+const values: Values = {
+  mapText: mapData,
+  holderOf: (value) => (value instanceof Traced ? value.holder : holderOfPart(value)),
+  show: (value) =>
+    isAbsent(value) ? "(no value)" : isScalar(value) ? String(value) : toExactJson(checkData(value)),
+};

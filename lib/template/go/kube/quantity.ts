@@ -1,6 +1,5 @@
 import { type Method, type Methods, methodOf } from "../methods.ts";
-import { type GoFunction, GoMap, Pointer, Struct, type Value } from "../values.ts";
-import { sortedEntries } from "../walk.ts";
+import { type GoFunction, GoMap, Pointer, Struct, sortedEntries, type Value } from "../values.ts";
 
 const syntax = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,3}))?$/;
 

@@ -1,8 +1,7 @@
 import { type ApiType, anything, typeInside } from "../../api-types.ts";
 import { isMap } from "../../values.ts";
 import { fromJs } from "../json.ts";
-import { GoMap, type Struct, type Value } from "../values.ts";
-import { checkDepth } from "../walk.ts";
+import { checkDepth, GoMap, type Struct, type Value } from "../values.ts";
 import { wrap } from "./objects.ts";
 import { typeNamed } from "./types.ts";
 

@@ -1,9 +1,17 @@
 import { checkListSize } from "../../limits.ts";
 import type { Run } from "../../run.ts";
 import { typeName } from "../format.ts";
-import { isTrue } from "../truth.ts";
-import { type Functions, type GoFunction, GoMap, sliceOf, type Value } from "../values.ts";
-import { checkDepth, compareText, sortedEntries } from "../walk.ts";
+import {
+  checkDepth,
+  compareText,
+  type Functions,
+  type GoFunction,
+  GoMap,
+  isTrue,
+  sliceOf,
+  sortedEntries,
+  type Value,
+} from "../values.ts";
 import { toText } from "./conversion.ts";
 import { isNil, pure, withMust } from "./signature.ts";
 

@@ -1,5 +1,4 @@
-import { isTrue } from "../truth.ts";
-import type { Functions, Value } from "../values.ts";
+import { type Functions, isTrue, type Value } from "../values.ts";
 import { pure } from "./signature.ts";
 
 export const flowFunctions: Functions = {

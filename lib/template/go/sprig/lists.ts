@@ -1,10 +1,8 @@
 import { checkListSize } from "../../limits.ts";
-import { isTrue } from "../truth.ts";
-import { type Functions, type Slice, sliceOf, type Value } from "../values.ts";
+import { type Functions, isTrue, type Slice, sliceOf, type Value } from "../values.ts";
 import { toInt64 } from "./conversion.ts";
-import { itemsOf } from "./items.ts";
 import { deepEqual } from "./reflection.ts";
-import { isNil, pure, withMust } from "./signature.ts";
+import { isNil, itemsOf, pure, withMust } from "./signature.ts";
 
 const nilList = () => sliceOf("[]interface {}", [], true);
 const includes = (items: Value[], wanted: Value) => items.some((item) => deepEqual(item, wanted));

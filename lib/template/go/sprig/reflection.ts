@@ -1,8 +1,7 @@
 import { typeName } from "../format.ts";
 import { plainNumber } from "../typed-number.ts";
 import { type Functions, GoMap, Pointer, Struct, type Value } from "../values.ts";
-import { isList, itemsOf } from "./items.ts";
-import { isNil, pure } from "./signature.ts";
+import { isList, isNil, itemsOf, pure } from "./signature.ts";
 
 function kindOf(value: Value): string {
   if (isNil(value)) return "invalid";

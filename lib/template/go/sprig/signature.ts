@@ -1,4 +1,5 @@
-import type { Functions, GoFunction, Parameter, Value } from "../values.ts";
+import { typeName } from "../format.ts";
+import type { Functions, GoFunction, Parameter, Slice, Value } from "../values.ts";
 
 /** A function of its arguments alone. */
 export function pure(
@@ -23,3 +24,12 @@ export function isNil(value: Value): value is null | undefined {
 }
 
 export const ofText = (compute: (text: string) => Value): GoFunction => pure(["string"], compute);
+
+export function isList(value: Value): value is Slice | Uint8Array {
+  return Array.isArray(value) || value instanceof Uint8Array;
+}
+
+export function itemsOf(list: Value): Slice {
+  if (!isList(list)) throw new Error(`expected a list, got ${typeName(list)}`);
+  return Array.isArray(list) ? list : Array.from(list, BigInt);
+}

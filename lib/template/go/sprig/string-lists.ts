@@ -1,10 +1,8 @@
 import { checkMemory } from "../../../util/memory.ts";
 import { checkListSize, weights } from "../../limits.ts";
-import { type Functions, GoMap, sliceOf, type Value } from "../values.ts";
-import { compareText } from "../walk.ts";
+import { compareText, type Functions, GoMap, sliceOf, type Value } from "../values.ts";
 import { toText, toTexts } from "./conversion.ts";
-import { isList } from "./items.ts";
-import { pure } from "./signature.ts";
+import { isList, pure } from "./signature.ts";
 import { joinWithin } from "./text.ts";
 
 /** A negative `most` is no bound; the last part holds the rest. */

@@ -1,7 +1,6 @@
 import { quote } from "../format.ts";
 import { method } from "../methods.ts";
-import { type GoFunction, Pointer, Struct, type Value } from "../values.ts";
-import { compareText } from "../walk.ts";
+import { compareText, type GoFunction, Pointer, Struct, type Value } from "../values.ts";
 
 const identifiers = "[\\dA-Za-z-]+(?:\\.[\\dA-Za-z-]+)*";
 /** Captures the prerelease and the metadata. */
