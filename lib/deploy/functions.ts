@@ -3,7 +3,7 @@ import { functionFor, schedulesOf } from "../config/schedules.ts";
 import type { Config } from "../config/schema/config.ts";
 import { bucketId, type Sub, stackStore, sub, variable } from "./arns.ts";
 import type { FunctionName } from "./grants.ts";
-import { stayFor } from "./schedule.ts";
+import { lingerTimes } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 
 export const artifactPath = ".serverless/kubecast-functions.zip";
@@ -84,14 +84,14 @@ export function functionDefinition(name: FunctionName, settings: Settings, confi
   const { description, role, scheduled, ownSchedule } = purposes[name];
   const { memorySize, timeout, logRetentionInDays, vpc } = settings;
   const schedule = scheduled ? settings.schedule : ownSchedule;
-  const stay = scheduled && config?.linger ? stayFor(settings) : undefined;
+  const linger = scheduled && config?.linger ? lingerTimes(settings) : undefined;
   return {
     handler: `dist/functions/${name}.handler`,
     description,
     runtime: "nodejs24.x",
     architecture: "arm64",
     memorySize,
-    timeout: timeout ?? stay?.timeout ?? passTimeout,
+    timeout: timeout ?? linger?.timeout ?? passTimeout,
     role,
     ...(vpc && { vpc }),
     logRetentionInDays,
@@ -104,7 +104,7 @@ export function functionDefinition(name: FunctionName, settings: Settings, confi
       // With the config's own store too, for the status of a function that cannot read its config.
       ...(config && { KUBECAST_STORE: storeUrl(config) }),
       ...(config && isS3Url(config.location) && { KUBECAST_CONFIG: config.location }),
-      ...(stay && { KUBECAST_PERIOD: `${stay.period}s` }),
+      ...(linger && { KUBECAST_PERIOD: `${linger.period}s` }),
     },
     events: schedule ? [{ schedule }] : [],
     package: { individually: true, artifact: artifactPath },

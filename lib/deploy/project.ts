@@ -7,7 +7,7 @@ import { parseYamlDocuments } from "../config/yaml/parse.ts";
 import { ConfigError, messageOf } from "../util/errors.ts";
 import { sizeLimits } from "../util/limits.ts";
 import { stackStore } from "./arns.ts";
-import { obstaclesTo, type Surroundings } from "./obstacles.ts";
+import { type DeployContext, deployErrors } from "./deploy-errors.ts";
 
 /** A config, as loaded and as its author wrote it. */
 export interface Project {
@@ -32,7 +32,7 @@ export async function loadProject(location: string): Promise<Project> {
 
 export async function checkDeployable(
   config: Config,
-  around: Omit<Surroundings, "kubeconfigs" | "withSecrets">,
+  context: Omit<DeployContext, "kubeconfigs" | "withSecrets">,
 ): Promise<void> {
   const kubeconfigs = new Map<string, unknown>();
   for (const { kubeconfig } of Object.values(config.clusters)) {
@@ -41,7 +41,7 @@ export async function checkDeployable(
     kubeconfigs.set(kubeconfig, parsed);
   }
   const withSecrets: string[] = [];
-  for (const { snapshot } of around.packageCredentials ? [] : Object.values(config.clusters)) {
+  for (const { snapshot } of context.packageCredentials ? [] : Object.values(config.clusters)) {
     if (!snapshot || isS3Url(snapshot)) continue;
     // One that cannot be read may hold anything.
     const { objects } = await readSnapshot(snapshot).catch((cause: unknown) => {
@@ -49,7 +49,7 @@ export async function checkDeployable(
     });
     if (objects.some(({ kind }) => kind === "Secret")) withSecrets.push(snapshot);
   }
-  const obstacles = obstaclesTo(config, { ...around, kubeconfigs, withSecrets });
-  if (obstacles.length > 0)
-    throw new ConfigError([`${config.location} cannot be deployed:`, ...obstacles].join("\n  "));
+  const errors = deployErrors(config, { ...context, kubeconfigs, withSecrets });
+  if (errors.length > 0)
+    throw new ConfigError([`${config.location} cannot be deployed:`, ...errors].join("\n  "));
 }

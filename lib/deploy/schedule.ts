@@ -1,7 +1,7 @@
 import { ConfigError } from "../util/errors.ts";
 import type { Settings } from "./settings.ts";
 
-/** Past the period, for a write that is under way as the stay ends and for the report. */
+/** Past the period, for a write that is under way as lingering ends and for the report. */
 const marginSeconds = 5;
 /** The longest period in whole minutes that fits Lambda's 900 seconds with the margin. */
 const longestMinutes = 14;
@@ -17,8 +17,8 @@ function coveredMinutes(schedule: string): number | undefined {
   return uneven || minutes > longestMinutes ? undefined : minutes;
 }
 
-/** In seconds: the schedule's period, and the timeout that a stay of that length needs. */
-export function stayFor({ schedule }: Settings): { period: number; timeout: number } | undefined {
+/** In seconds: the schedule's period, and the timeout that lingering for that long needs. */
+export function lingerTimes({ schedule }: Settings): { period: number; timeout: number } | undefined {
   const minutes = schedule && coveredMinutes(schedule);
   return minutes ? { period: minutes * 60, timeout: minutes * 60 + marginSeconds } : undefined;
 }
@@ -27,15 +27,15 @@ export function stayFor({ schedule }: Settings): { period: number; timeout: numb
 export function checkLinger(settings: Settings): void {
   const { schedule, timeout } = settings;
   if (!schedule) return;
-  const stay = stayFor(settings);
-  if (!stay) {
+  const linger = lingerTimes(settings);
+  if (!linger) {
     throw new ConfigError(
       `serverless.yml: custom.kubecast.schedule: linger cannot cover ${schedule}, as it needs evenly spaced ticks at most ${longestMinutes} minutes apart; use one such as rate(1 minute), or remove linger from the config`,
     );
   }
-  if (timeout !== undefined && timeout < stay.timeout) {
+  if (timeout !== undefined && timeout < linger.timeout) {
     throw new ConfigError(
-      `serverless.yml: custom.kubecast.timeout: linger needs ${stay.timeout} seconds to cover ${schedule}, not ${timeout}; remove timeout to have it derived`,
+      `serverless.yml: custom.kubecast.timeout: linger needs ${linger.timeout} seconds to cover ${schedule}, not ${timeout}; remove timeout to have it derived`,
     );
   }
 }

@@ -37,9 +37,9 @@ interface Change extends Locked {
 }
 
 interface GroupOptions extends InstallOptions {
-  /** Leaves the reloads owed, for a later call. */
+  /** Leaves the reloads pending, for a later call. */
   deferReload?: boolean;
-  /** Writes nothing, and runs the reloads that are owed. */
+  /** Writes nothing, and runs the reloads that are pending. */
   reloadOnly?: boolean;
 }
 
@@ -55,7 +55,7 @@ export async function installGroup(group: Destination[], options: GroupOptions, 
     }
     const unfinished = await recover(locked);
     const rejection = await confirm(unfinished, locked, commands);
-    const failure = await reloadOwed(rejection ? [] : unfinished, commands, note);
+    const failure = await reloadPending(rejection ? [] : unfinished, commands, note);
     if (failure) throw new Error(failure);
     const changes = options.reloadOnly ? [] : await changesAmong(locked);
     try {
@@ -65,7 +65,7 @@ export async function installGroup(group: Destination[], options: GroupOptions, 
       for (const { file } of changes) note(file, { action: "failed", reason: messageOf(cause), cause });
       await confirm(await recover(locked), locked, commands);
     }
-    if (!options.deferReload) await reloadOwed(locked, commands, note);
+    if (!options.deferReload) await reloadPending(locked, commands, note);
   } finally {
     await Promise.all(locked.map(({ lock }) => lock.release()));
   }
@@ -80,16 +80,16 @@ async function withLock(destination: Destination, signal?: AbortSignal): Promise
 }
 
 async function putInPlace(changes: Change[], group: Locked[], commands: CommandOptions): Promise<void> {
-  const checked = [...changes, ...(await vouchersFor(changes, group))];
+  const checked = [...changes, ...(await unchangedToCheck(changes, group))];
   for (const change of checked) await stage(change);
   await checkStaged(checked, commands);
   for (const { file } of changes) await file.whileLocked?.();
-  const owedBefore = await Promise.all(changes.map(readJournal));
+  const pendingBefore = await Promise.all(changes.map(readJournal));
   await swapIn(changes, hasChecks(group));
   const rejection = await confirm(changes, group, commands);
   if (rejection === undefined) return;
   // The service never saw them, so it needs no reload on their account.
-  for (const [at, change] of changes.entries()) if (!owedBefore[at]) await clearJournal(change);
+  for (const [at, change] of changes.entries()) if (!pendingBefore[at]) await clearJournal(change);
   throw new Error(`the change is undone, as ${rejection}`);
 }
 
@@ -102,7 +102,7 @@ async function confirm(
   commands: CommandOptions,
 ): Promise<string | undefined> {
   if (swapped.length === 0 || !hasChecks(group)) return undefined;
-  const failure = await checkInPlace([...swapped, ...(await vouchersFor(swapped, group))], commands);
+  const failure = await checkInPlace([...swapped, ...(await unchangedToCheck(swapped, group))], commands);
   if (failure !== undefined) await undoSwaps(await swapsOf(swapped));
   for (const locked of swapped) {
     if (locked.file.reload === undefined) await clearJournal(locked);
@@ -158,16 +158,16 @@ async function changesAmong(group: Locked[]): Promise<Change[]> {
 }
 
 /** A file with no check may be included by an unchanged one that has, so those are staged as they are. */
-async function vouchersFor(changes: Locked[], group: Locked[]): Promise<Change[]> {
+async function unchangedToCheck(changes: Locked[], group: Locked[]): Promise<Change[]> {
   if (changes.every(({ file }) => file.check !== undefined)) return [];
   const changed = new Set(changes.map(({ file }) => file));
-  const vouchers: Change[] = [];
+  const unchanged: Change[] = [];
   for (const locked of group) {
     if (locked.file.check === undefined || changed.has(locked.file)) continue;
     const live = await readLive(locked.target);
-    if (live) vouchers.push({ ...locked, body: live.body, live, staged: stagedPath(locked) });
+    if (live) unchanged.push({ ...locked, body: live.body, live, staged: stagedPath(locked) });
   }
-  return vouchers;
+  return unchanged;
 }
 
 function stagedPath({ lock }: Locked): string {
@@ -210,7 +210,7 @@ async function swapIn(changes: Change[], isChecked: boolean): Promise<void> {
 }
 
 /** Runs each distinct reload that a journal asks for, and gives the reason if one failed. */
-async function reloadOwed(
+async function reloadPending(
   group: Locked[],
   commands: CommandOptions,
   note: Note,
@@ -218,13 +218,13 @@ async function reloadOwed(
   let reason: string | undefined;
   for (const sharing of byReload(group)) {
     const journals = await Promise.all(sharing.map(readJournal));
-    const owing = sharing.filter((_, index) => journals[index]);
-    const reload = owing[0]?.file.reload;
+    const pending = sharing.filter((_, index) => journals[index]);
+    const reload = pending[0]?.file.reload;
     if (reload === undefined) continue;
-    const files = owing.map(({ file }) => file);
+    const files = pending.map(({ file }) => file);
     async function reloadAll(): Promise<string | undefined> {
       const failure = await runCommand({ kind: "reload", command: reload ?? "", files }, commands);
-      if (failure === undefined) for (const locked of owing) await clearJournal(locked);
+      if (failure === undefined) for (const locked of pending) await clearJournal(locked);
       return failure;
     }
     const failure = await reloadAll();

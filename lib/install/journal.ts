@@ -14,7 +14,7 @@ export interface Swap {
   hadPrevious: boolean;
 }
 
-/** That there is one means that the reload is owed. It names no command: those come only from the caller. */
+/** That there is one means that the reload is pending. It names no command: those come only from the caller. */
 interface Journal {
   swap?: Swap;
 }
@@ -38,7 +38,7 @@ export async function readJournal(destination: Destination): Promise<Journal | u
   const path = journalPath(destination);
   const text = await readFile(path, "utf8").catch(ignoreMissing);
   if (text === undefined) return undefined;
-  // A damaged one still says that a reload is owed.
+  // A damaged one still says that a reload is pending.
   return { swap: stored.parse(text, path)?.swap };
 }
 
@@ -50,7 +50,7 @@ async function writeJournal(locked: Locked, swap?: Swap): Promise<void> {
   await syncFolder(locked.workFolder);
 }
 
-/** Makes a swap that is about to happen undoable, and its reload owed. */
+/** Makes a swap that is about to happen undoable, and its reload pending. */
 export async function recordSwap(locked: Locked, live: LiveFile | undefined, swap: Swap): Promise<void> {
   if (live) {
     const staged = join(locked.lock.scratch, "previous");
@@ -65,7 +65,7 @@ export async function isSwapped({ target }: Destination, swap: Swap): Promise<bo
   return (await fingerprintOf(target)) === swap.fingerprint;
 }
 
-/** Puts back what was live before, and leaves the reload owed. A file that someone has edited since stays. */
+/** Puts back what was live before, and leaves the reload pending. A file that someone has edited since stays. */
 export async function undoSwaps(swaps: [Locked, Swap][]): Promise<void> {
   for (const [locked, swap] of swaps) {
     await locked.lock.assertHeld();
@@ -77,7 +77,7 @@ export async function undoSwaps(swaps: [Locked, Swap][]): Promise<void> {
   for (const [locked] of swaps) await forgetSwap(locked);
 }
 
-/** Leaves the reload owed. */
+/** Leaves the reload pending. */
 export async function forgetSwap(locked: Locked): Promise<void> {
   await writeJournal(locked);
   await rm(previousPath(locked), { force: true });

@@ -12,7 +12,7 @@ export interface Destination {
   seenAt: string;
   /** The file that is replaced, so that links to it survive. */
   target: string;
-  /** Beside the target, so on its file system. It exists only while there is work in hand or owed. */
+  /** Beside the target, so on its file system. It exists only while there is work in hand or pending. */
   workFolder: string;
   /** What the file must have. The rest is as the live file has it. */
   access: Access;

@@ -16,7 +16,7 @@ export interface InstallFile {
   /** It runs on the staged file, `{}`, and again with the file in place. Without `{}` it has only the second run. */
   check?: Command;
   reload?: Command;
-  /** False: the new file stays when its reload fails. The reload is owed either way. */
+  /** False: the new file stays when its reload fails. The reload is pending either way. */
   rollback?: boolean;
   /** For each command. Default: a minute. */
   timeoutMs?: number;
@@ -55,9 +55,9 @@ export interface InstallOptions extends CommandHooks {
 
 export interface InstallResult {
   path: string;
-  /** After `failed`, call again later: a reload may still be owed. */
+  /** After `failed`, call again later: a reload may still be pending. */
   action: "create" | "update" | "unchanged" | "failed";
-  /** Its reload ran and passed. With `unchanged`, an earlier run had left it owed. */
+  /** Its reload ran and passed. With `unchanged`, an earlier run had left it pending. */
   reloaded: boolean;
   /** Why it failed. */
   reason?: string;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 
-/** Stands in for interpolated values while YAML is parsed, so that the parser never sees them. */
+/** Takes the place of interpolated values while YAML is parsed, so that the parser never sees them. */
 export class Placeholders {
   // Letters and digits mean the same in every YAML context.
   readonly #prefix = `k${randomBytes(10).toString("hex")}x`;

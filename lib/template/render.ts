@@ -58,7 +58,7 @@ class Render {
           const text = this.#timed(() => this.#once({ placeholders }));
           if (this.run.missing.size === 0) return text;
         } catch (error) {
-          // With answers missing, the template ran on stand-ins: its faults may not be real.
+          // With answers missing, the template ran on empty lists: its faults may not be real.
           if (this.run.missing.size === 0 || error instanceof TooSlow) throw located(error, this.run);
         }
         await this.#fetchMissing(round);

@@ -65,7 +65,7 @@ export class Run {
   #steps = 0;
   #printed = 0;
   #spent = 0;
-  #standIns = 0;
+  #unanswered = 0;
   #failedTurns = 0;
 
   constructor(
@@ -92,7 +92,7 @@ export class Run {
     const answer = this.#answers.get(key);
     if (!answer) {
       this.missing.set(key, this.secret ? { ...query, secret: true } : query);
-      this.#standIns++;
+      this.#unanswered++;
       return [];
     }
     if (answer.state === "unread") throw new Held(answer.message);
@@ -250,11 +250,11 @@ export class Run {
    * text is thrown away anyway, and the other turns' queries must not take a round each.
    */
   turn<Result>(body: () => Result): Result | undefined {
-    const standIns = this.#standIns;
+    const unanswered = this.#unanswered;
     try {
       return body();
     } catch (error) {
-      if (this.#standIns === standIns || ++this.#failedTurns > limits.queries) throw error;
+      if (this.#unanswered === unanswered || ++this.#failedTurns > limits.queries) throw error;
       this.inHand = undefined;
       return undefined;
     }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
+import { deployErrors } from "../../lib/deploy/deploy-errors.ts";
 import { functionDefinition, functionsWithWork } from "../../lib/deploy/functions.ts";
 import { grantsFor } from "../../lib/deploy/grants.ts";
-import { obstaclesTo } from "../../lib/deploy/obstacles.ts";
 import { parseSettings } from "../../lib/deploy/settings.ts";
 
 const server = "https://cluster.example.com";
@@ -49,7 +49,7 @@ test.each(["render", "dns", "plan"])("%s may describe the EKS cluster that it mu
 });
 
 test("rotate deploys where it is configured, and runs hourly even when passes do not", () => {
-  expect(obstaclesTo(config, { variables: [], packageCredentials: false, kubeconfigs: new Map() })).toEqual(
+  expect(deployErrors(config, { variables: [], packageCredentials: false, kubeconfigs: new Map() })).toEqual(
     [],
   );
   expect(functionsWithWork(config)).toEqual(["render", "plan", "rotate"]);

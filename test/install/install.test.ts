@@ -131,7 +131,7 @@ test("an included file is tested by the check of its unchanged main file", async
   ]);
 });
 
-test("a failed reload restores the files and stays owed", async () => {
+test("a failed reload restores the files and stays pending", async () => {
   const { install, read, reloads, litter, at } = host({ a: "old", broken: "" });
   const results = await install({ path: "a", body: "new", reload }, { path: "b", body: "new", reload });
   expect([actions(results), read("a"), read("b")]).toEqual([["failed", "failed"], "old", undefined]);
@@ -143,7 +143,7 @@ test("a failed reload restores the files and stays owed", async () => {
   expect([reloads(), litter()]).toEqual([4, []]);
 });
 
-test("a damaged journal still owes its reload, and a newer one is refused", async () => {
+test("a damaged journal leaves its reload pending, and a newer one is refused", async () => {
   const { install, at } = host({ a: "old", broken: "" });
   const file = { path: "a", body: "old", reload };
   await install({ ...file, body: "new" });

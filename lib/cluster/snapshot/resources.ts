@@ -22,7 +22,7 @@ export function typeKey({ group, kind }: { group: string; kind: string }): strin
   return `${group}/${kind}`;
 }
 
-/** A snapshot's stand-in for discovery, from its objects grouped by `typeKey`. */
+/** What discovery would say of a snapshot, from its objects grouped by `typeKey`. */
 export function savedResources(byType: ReadonlyMap<string, KubeObject[]>): SavedResource[] {
   const defined = (byType.get("apiextensions.k8s.io/CustomResourceDefinition") ?? []).flatMap(fromDefinition);
   const known = new Set([...builtInResources, ...defined].map(typeKey));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
-import { obstaclesTo, type Surroundings } from "../../lib/deploy/obstacles.ts";
+import { type DeployContext, deployErrors } from "../../lib/deploy/deploy-errors.ts";
 
 const server = "https://a.example.com";
 const cluster = (a: object) => ({ clusters: { a } });
@@ -19,14 +19,14 @@ const fixedRecords = {
   dns: { zones: [{ name: "example.com" }], records: [{ name: "example.com", type: "TXT", values: ["a"] }] },
 };
 
-function obstacles(changes: object, around: Partial<Surroundings>) {
+function errors(changes: object, context: Partial<DeployContext>) {
   const config = configFrom({ ...base, ...changes }, "/p/kubecast.yaml");
-  return obstaclesTo(config, {
+  return deployErrors(config, {
     variables: [],
     packageCredentials: false,
     kubeconfigs: new Map(),
     withSecrets: [],
-    ...around,
+    ...context,
   });
 }
 
@@ -39,8 +39,8 @@ test.each([
   ["a flat kubeconfig, accepted", withKubeconfig, { ...accepted, ...users({ token: "t" }) }],
   ["a snapshot", cluster({ snapshot: "cluster.yaml" }), {}],
   ["fixed records and no cluster", { ...fixedRecords, clusters: undefined, outputs: {} }, {}],
-])("%s can be deployed", (_, changes, around) => {
-  expect(obstacles(changes, around)).toEqual([]);
+])("%s can be deployed", (_, changes, context) => {
+  expect(errors(changes, context)).toEqual([]);
 });
 
 test.each([
@@ -61,6 +61,6 @@ test.each([
   [withKubeconfig, { ...accepted, ...users({ "client-key": "a.key" }) }, "names another file in client-key"],
   [withKubeconfig, { ...accepted, ...users({ token: "a" }, { token: "b" }) }, "the credentials of 2 users"],
   [withKubeconfig, accepted, "/p/kc is not a kubeconfig"],
-])("%j is refused (%#)", (changes, around, reason) => {
-  expect(obstacles(changes, around)).toEqual([expect.stringContaining(reason)]);
+])("%j is refused (%#)", (changes, context, reason) => {
+  expect(errors(changes, context)).toEqual([expect.stringContaining(reason)]);
 });
