@@ -1,12 +1,19 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** Vitest knows no durations in a fresh clone. */
-const longestFiles =
-  /\/(e2e\/(install|limits|linger|policy|schedules)\.real|install\/kill|simulation)\.test\.ts$/;
-const projects = ["real", "slow", "fast"];
+/** The longest files, since vitest knows no durations in a fresh clone, and then the projects. */
+const order = [
+  "e2e/install.real.test.ts",
+  "e2e/limits.real.test.ts",
+  "e2e/linger.real.test.ts",
+  "install/kill.test.ts",
+  "simulation/simulation.test.ts",
+  "real",
+  "slow",
+  "fast",
+];
 
 const rank = ({ moduleId, project }: TestSpecification) =>
-  longestFiles.test(moduleId) ? -1 : projects.indexOf(project.name);
+  order.findIndex((entry) => moduleId.endsWith(`/${entry}`) || entry === project.name);
 
 /** Ends a run with the short files, so that no core idles while a long one finishes. */
 export class LongestFirst extends BaseSequencer {

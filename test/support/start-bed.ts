@@ -64,6 +64,8 @@ export default async function startBed(project: TestProject): Promise<() => Prom
   };
   // Under a fresh HOME, `serverless` spends most of its time compiling its own schema.
   process.env.SLS_SCHEMA_CACHE_BASE_DIR = tempDir("schemas", cleanUps);
+  // It would wait five seconds between looks at a stack, which moto makes at once.
+  process.env.SLS_AWS_MONITORING_FREQUENCY = "200";
   const building = build(cleanUps);
   try {
     project.provide("servers", await startServers(cleanUps));
