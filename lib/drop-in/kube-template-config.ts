@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { ConfigError } from "../util/errors.ts";
-import { expectedDuration, parseGoDuration } from "./go-flags.ts";
+import { expectedDuration, parsePeriod } from "./go-flags.ts";
 import type { LogLevel } from "./log.ts";
 import { lenientObject, type SettingsFile, scalarText, settingsOf } from "./settings-file.ts";
 import { durationText, type Output, placeOutputs, type Translation } from "./translation.ts";
@@ -41,7 +41,7 @@ const noLimit = "24d";
 function fileSchema(warnings: string[]) {
   const text = scalarText.optional();
   const period = scalarText
-    .transform(parseGoDuration)
+    .transform(parsePeriod)
     .pipe(z.number({ error: expectedDuration }))
     .optional();
   const entry = lenientObject(

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { newCommand } from "../../lib/cli/arguments.ts";
 import { variablesIn } from "../../lib/drop-in/equal-config.ts";
-import { parseGoDuration, parseGoFlags } from "../../lib/drop-in/go-flags.ts";
+import { parseGoFlags, parsePeriod } from "../../lib/drop-in/go-flags.ts";
 import { translateKubeTemplate } from "../../lib/drop-in/kube-template-config.ts";
 import { translateNodeWatcher } from "../../lib/drop-in/node-watcher-config.ts";
 import { configOf } from "../../lib/drop-in/prepare.ts";
@@ -31,7 +31,7 @@ test.each([
   ["-1s", 0],
   ["1d", undefined],
   ["", undefined],
-])("Go's duration %j", (text, ms) => expect(parseGoDuration(text)).toBe(ms));
+])("Go's duration %j", (text, ms) => expect(parsePeriod(text)).toBe(ms));
 
 describe("kube-template", () => {
   const translate = (flags, data?) =>

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { expectedDuration, parseGoDuration, parseGoFlags } from "../../drop-in/go-flags.ts";
+import { expectedDuration, parseGoFlags, parsePeriod } from "../../drop-in/go-flags.ts";
 import { type KubeTemplateFlags, translateKubeTemplate } from "../../drop-in/kube-template-config.ts";
 import { readSettings } from "../../drop-in/settings-file.ts";
 import type { Translation } from "../../drop-in/translation.ts";
@@ -33,7 +33,7 @@ const idleFlags = [
 ];
 
 function duration(text: string): number {
-  const ms = parseGoDuration(text);
+  const ms = parsePeriod(text);
   if (ms === undefined) throw new InvalidArgumentError(expectedDuration);
   return ms;
 }
