@@ -45,9 +45,7 @@ async function bundle(entryPoints, startup) {
 
 /** A source file's declarations. Each file is taken alone, since checking the whole program takes seconds. */
 function declarationsIn(file) {
-  // Taken alone, a table would have the type that it satisfies, and so lose its keys.
-  const source = readFileSync(file, "utf8").replace(/(?<=[\]}](?: as const)?) satisfies .*;$/gm, ";");
-  const { outputText } = ts.transpileDeclaration(source, { fileName: file });
+  const { outputText } = ts.transpileDeclaration(readFileSync(file, "utf8"), { fileName: file });
   return ts.createSourceFile(file, outputText, ts.ScriptTarget.Latest, true).statements;
 }
 

@@ -9,7 +9,7 @@ import { ConfigError } from "./util/errors.ts";
 
 export type { RecordChange, ZoneReport } from "./dns/model/report.ts";
 export type { OutputReport, Report } from "./pass/report.ts";
-export type { Problem } from "./util/errors.ts";
+export type { Problem, ProblemCode } from "./util/problems.ts";
 
 declare const opaque: unique symbol;
 

@@ -90,7 +90,7 @@ export async function checkDelegation(
 }
 
 /** A name that is no zone has no servers. `fault` is a code such as ETIMEOUT. */
-export type PublicAnswer = { servers: string[] } | { fault: string };
+type PublicAnswer = { servers: string[] } | { fault: string };
 export type LookUp = (name: string, signal: AbortSignal) => Promise<PublicAnswer>;
 
 export function parseResolver(text: string): string {

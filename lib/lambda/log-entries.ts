@@ -11,8 +11,8 @@ export function findingEntries(report: Report): LogEntry[] {
   const add = (level: LogEntry["level"], message: string, fields: object) =>
     entries.push({ level, message, fields: { ...fields, dryRun: report.dryRun } });
 
-  for (const { level, source, message } of report.problems) {
-    add(level === "error" ? "error" : "warn", "problem", { source, reason: message });
+  for (const { level, code, source, message } of report.problems) {
+    add(level === "error" ? "error" : "warn", "problem", { code, source, reason: message });
   }
   for (const cluster of report.unread ?? []) add("error", "cluster unread", cluster);
   for (const { diff: _diff, ...output } of report.outputs) {

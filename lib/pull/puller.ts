@@ -113,7 +113,7 @@ export class Puller {
   }
 
   async #install(batch: Tracked[], which: "fetched" | "accepted", config: PullConfig, stop: AbortSignal) {
-    // A file whose source was never read goes too: an earlier run may have left its reload owed.
+    // A file whose source was never read goes too: an earlier run may have left its reload pending.
     const files = batch.map((tracked) => installable(tracked, tracked[which], config));
     const results = await installFiles(files, { ...this.#hooks, signal: stop });
     results.forEach(({ action, reloaded, reason }, index) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { listenOption } from "../../lib/cli/service/service.ts";
+import { listenOption, withCode } from "../../lib/cli/service/service.ts";
 import { parseAddress } from "../../lib/util/listen-address.ts";
 
 test.each([
@@ -24,4 +24,9 @@ test.each([
   ["0.0.0.0:9090", "0.0.0.0"],
 ])("--listen %s serves %s", (text, host) => {
   expect(listenOption().parseArg(text)).toEqual({ host, port: 9090 });
+});
+
+test("a logged problem ends with its code", () => {
+  const problem = { level: "warning", code: "paused", source: "pause", message: "writes are paused\n" };
+  expect(withCode(problem).message).toBe("writes are paused [paused]");
 });

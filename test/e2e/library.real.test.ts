@@ -36,6 +36,8 @@ export async function wrongUses(config: Config, report: Report) {
   config.store;
   // @ts-expect-error
   report.zones[0]?.changes[0]?.action === "created";
+  // @ts-expect-error
+  report.problems[0]?.code === "no-adress";
 }
 `;
 

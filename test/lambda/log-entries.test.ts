@@ -5,7 +5,9 @@ import { noTotals, report } from "./reports.ts";
 const troubled = report({
   ok: false,
   totals: { ...noTotals, failed: 2, held: 1 },
-  problems: [{ level: "warning", source: "pools.edge", message: "3 nodes are NotReady" }],
+  problems: [
+    { level: "warning", code: "pool-members", source: "pools.edge", message: "3 nodes are NotReady" },
+  ],
   outputs: [
     { key: "a.txt", action: "update", diff: "+content" },
     { key: "b.txt", action: "failed", reason: "no such helper" },
@@ -32,6 +34,10 @@ test("an idle pass logs one line", () => {
       fields: { ok: true, dryRun: false, totals: noTotals, pools: [] },
     },
   ]);
+});
+
+test("a problem's entry has its code", () => {
+  expect(findingEntries(troubled)[0].fields).toMatchObject({ code: "pool-members", source: "pools.edge" });
 });
 
 test("each change and problem is logged at its level, without diffs", () => {

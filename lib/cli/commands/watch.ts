@@ -14,7 +14,7 @@ import {
 } from "../arguments.ts";
 import { formatReport } from "../format/report.ts";
 import { watchMetrics } from "../service/metrics.ts";
-import { listenOption, runService } from "../service/service.ts";
+import { listenOption, runService, withCode } from "../service/service.ts";
 import { exitStatus, log } from "../terminal.ts";
 
 type Flags = ReportFlags & { listen?: Address; dryRun?: boolean };
@@ -22,7 +22,10 @@ type Flags = ReportFlags & { listen?: Address; dryRun?: boolean };
 function formatNews(news: Report, flags: Flags): string {
   if (flags.json) return `${escapeControls(JSON.stringify(news))}\n`;
   const context = reportContext(flags);
-  const lines = formatReport(news, context).split("\n").filter(Boolean);
+  const problems = news.problems.map(withCode);
+  const lines = formatReport({ ...news, problems }, context)
+    .split("\n")
+    .filter(Boolean);
   return lines.map((line) => `${context.paint("dim", news.startedAt)} ${line}\n`).join("");
 }
 

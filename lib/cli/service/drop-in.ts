@@ -11,7 +11,7 @@ import { print } from "../../util/print.ts";
 import { followNews } from "../../watch/news.ts";
 import { type Supervised, supervise } from "../../watch/supervise.ts";
 import { exitStatus, log as logToTerminal, statusOf } from "../terminal.ts";
-import { runService, type Service } from "./service.ts";
+import { runService, type Service, withCode } from "./service.ts";
 
 export interface DropInHooks extends Hooks, Pick<Supervised, "onChange"> {
   onReport?(report: Report): void;
@@ -36,7 +36,7 @@ function logFaults({ outputs, problems }: Report, { pathOf }: Prepared, log: Log
     if (action === "failed") log.write("error", `${pathOf(key)}: ${reason}`);
     if (action === "held") log.write("error", `${pathOf(key)} stays as it is: ${reason}`);
   }
-  for (const { level, source, message } of problems) {
+  for (const { level, source, message } of problems.map(withCode)) {
     log.write(level === "error" ? level : "warn", `${pathOf(source)}: ${message}`);
   }
 }

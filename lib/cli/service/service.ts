@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { type Address, parseAddress } from "../../util/listen-address.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { Observable } from "./listen.ts";
 
 /** A command that runs until it is told to stop. */
@@ -21,6 +22,11 @@ export function listenOption(): Option {
     const { host = "127.0.0.1", port } = parseAddress(text);
     return { host, port };
   });
+}
+
+/** For a service's log, where an alert can match the code whatever the wording. */
+export function withCode(problem: Problem): Problem {
+  return { ...problem, message: `${problem.message.trimEnd()} [${problem.code}]` };
 }
 
 /** Runs a service under signals. The handlers stay, so that a second signal cannot cut the exit short. */
