@@ -7,7 +7,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 
 /** A folder imports only from the rows below its own. `lib` is the files directly inside lib/. */
 const layers = [
-  ["functions", "lib/cli"],
+  ["functions", "lib", "lib/cli"],
   ["lib/lambda", "lib/doctor", "lib/deploy", "lib/pull", "lib/drop-in"],
   ["lib/watch", "lib/access", "lib/status"],
   ["lib/operations"],

@@ -1,6 +1,6 @@
-import type { Problem } from "../util/errors.ts";
 import { print } from "../util/print.ts";
 import { printable } from "../util/printable.ts";
+import type { Problem } from "../util/problems.ts";
 import { paintFor } from "./format/colour.ts";
 import { formatMessage } from "./format/parts.ts";
 

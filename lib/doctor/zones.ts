@@ -1,6 +1,8 @@
-import { syncDns } from "../dns/apply/sync.ts";
-import type { ZoneResult } from "../dns/apply/sync-zone.ts";
+import { type ZoneResult, zoneResult } from "../dns/apply/result.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
+import { type HealthJob, probeHealth } from "../dns/health/probe.ts";
+import { guardZones, planZones, zoneOf } from "../dns/plan/zones.ts";
+import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { findZones, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
 import { openInputs } from "../pass/inputs.ts";
 import type { Runtime } from "../pass/runtime.ts";
@@ -44,22 +46,28 @@ export async function checkRecords(
   const { config, store } = runtime;
   if (!config.dns || !config.owner) return [];
   const now = runtime.now();
-  const { zones, problems } = await syncDns({
+  const job: HealthJob = {
     owner: config.owner,
     config: config.dns,
     balancing: balanceRulesOf(config),
     found: observed,
     observed,
-    inputs: openInputs(runtime, reading, now),
-    approve: [],
     now,
-    clock: runtime.now,
-    dryRun: true,
     store,
+    memory: runtime.memory.probes.uncounted,
     probing: deadline,
-    hasTime: () => true,
     signal: deadline(),
-  });
+  };
+  const wanted = await readWanted(config.dns, openInputs(runtime, reading, now), observed);
+  const facts = {
+    ...job,
+    wanted,
+    readBy: runtime.now(),
+    health: await probeHealth(wanted, job),
+    stateSteps: () => [],
+  };
+  const plans = await guardZones(await planZones(facts), facts, []);
+  const problems = [...wanted.problems, ...facts.health.problems];
 
   function judgeProblem({ level, code, source, message }: Problem): Finding[] {
     // A pool whose cluster is unread is also too small.
@@ -76,7 +84,8 @@ export async function checkRecords(
 
   return [
     ...observed.flatMap((zone) => {
-      const result = zone.error ? undefined : zones.get(zone.zone);
+      const plan = plans.find((each) => zoneOf(each, facts) === zone);
+      const result = plan && zoneResult(zone, plan);
       if (!result) return about("records", subjectOf(zone), skipped("the zone cannot be read"));
       return [
         ...about("records", subjectOf(zone), ...judgePlan(result)),

@@ -6,21 +6,22 @@ import { removalPlanner } from "../dns/adopt/plan-removal.ts";
 import { predictSync } from "../dns/adopt/predict.ts";
 import { readRegistry } from "../dns/adopt/registry.ts";
 import type { AdoptReport, ZoneAdoption } from "../dns/adopt/report.ts";
-import { afterAttempts, syncZone, type ZoneResult } from "../dns/apply/sync-zone.ts";
+import { afterAttempts, type ZoneResult } from "../dns/apply/result.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
-import { isWithin } from "../dns/model/names.ts";
-import type { ZonePlan } from "../dns/plan/zone.ts";
+import { isBelow } from "../dns/model/names.ts";
+import type { RecordsPlan } from "../dns/plan/records.ts";
 import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { applyChanges } from "../dns/zones/file.ts";
 import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
 import type { Zone } from "../dns/zones/zone.ts";
 import { type Budget, budgetUntil } from "../pass/budget.ts";
 import { openInputs } from "../pass/inputs.ts";
-import { journalChanges } from "../pass/journal.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { select } from "../pass/select.ts";
 import { ConfigError } from "../util/errors.ts";
 import type { Problem } from "../util/problems.ts";
+import { mostRaces } from "../util/retry.ts";
+import { changeMarkers } from "./markers.ts";
 
 export interface AdoptOptions extends AdoptRules {
   only?: readonly string[];
@@ -43,11 +44,6 @@ interface Job {
   removals: Map<Zone, ZoneResult>;
 }
 
-const mostAttempts = 4;
-
-const isBelow = (child: FoundZone, parent: FoundZone): boolean =>
-  child.name !== parent.name && isWithin(child.name, parent.name);
-
 /** Observe zones, read clusters, write markers, and predict the next sync. Throws only `ConfigError`. */
 export async function runAdoption(runtime: Runtime, options: AdoptOptions): Promise<AdoptReport> {
   const { owner, dns } = runtime.config;
@@ -69,12 +65,14 @@ export async function runAdoption(runtime: Runtime, options: AdoptOptions): Prom
   };
   // An apex's markers may be in the parent zone, so parents and children are read too.
   const kin = found.filter(
-    (each) => chosen.has(each.zone) || zones.some((zone) => isBelow(zone, each) || isBelow(each, zone)),
+    (each) =>
+      chosen.has(each.zone) ||
+      zones.some((zone) => isBelow(zone.name, each.name) || isBelow(each.name, zone.name)),
   );
   for (let attempt = 1; ; attempt++) {
     const report = await attemptOnce(job, kin);
     const raced = [...job.adoptions.values(), ...job.removals.values()].some((result) => result.raced);
-    if (!raced || attempt === mostAttempts) return report;
+    if (!raced || attempt === mostRaces) return report;
   }
 }
 
@@ -92,7 +90,7 @@ async function attemptOnce(job: Job, kin: readonly FoundZone[]): Promise<AdoptRe
   const markers = observed.filter(({ zone }) => chosen.has(zone)).flatMap(registry.markersIn);
   problems.push(...hintsAbout(markers, rules));
   let zones = await carryOut(job, observed, job.adoptions, (zone) => {
-    const unreadParent = observed.find((other) => other.error && isBelow(zone, other));
+    const unreadParent = observed.find((other) => other.error && isBelow(zone.name, other.name));
     return planAdoption({
       zone,
       owner,
@@ -145,7 +143,7 @@ function isDone({ error, records, oldMarkers }: ZoneAdoption): boolean {
 function removeOldMarkers(job: Job, zones: readonly ObservedZone[]): Promise<ObservedZone[]> {
   const plan = removalPlanner(zones, job.owner, job.options);
   return carryOut(job, zones, job.removals, (zone) => {
-    const child = zones.find((other) => other.error && isBelow(other, zone));
+    const child = zones.find((other) => other.error && isBelow(other.name, zone.name));
     if (!child) return plan(zone);
     const message = `no old marker is removed: ${child.name} may depend on one, and could not be read`;
     const problem: Problem = { level: "error", code: "zone-unread", source: `zone ${zone.name}`, message };
@@ -155,27 +153,22 @@ function removeOldMarkers(job: Job, zones: readonly ObservedZone[]): Promise<Obs
 
 /** Carries out a plan in each chosen zone. Resolves to the zones as they then are or, in a dry run, would be. */
 function carryOut(
-  { runtime, options: { dryRun, onProgress }, budget, chosen }: Job,
+  job: Job,
   zones: readonly ObservedZone[],
   results: Map<Zone, ZoneResult>,
-  planFor: (zone: ObservedZone) => ZonePlan,
+  planFor: (zone: ObservedZone) => RecordsPlan,
 ): Promise<ObservedZone[]> {
+  const { options, budget, chosen } = job;
   return Promise.all(
     zones.map(async (zone) => {
       const { listing, ...found } = zone;
       const earlier = results.get(zone.zone);
       if (!listing || !chosen.has(zone.zone)) return zone;
       const plan = planFor(zone);
-      const result = await syncZone(zone, plan, {
-        dryRun,
-        onProgress,
-        hasTime: budget.hasTime,
-        signal: budget.final,
-      });
-      result.problems.push(...(await journalChanges(runtime, "adopt", result, budget.final)));
+      const result = await changeMarkers("adopt", zone, plan, job);
       results.set(zone.zone, earlier ? afterAttempts(earlier, result) : result);
       if (plan.writes.length === 0) return zone;
-      if (!dryRun) return observeZone(found, budget.observing());
+      if (!options.dryRun) return observeZone(found, budget.observing());
       const failed = new Set(
         result.report.changes.filter(({ action }) => action === "failed").map(({ name }) => name),
       );

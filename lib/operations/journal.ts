@@ -1,7 +1,6 @@
-import * as z from "zod";
 import { journalFolder } from "../config/store-keys.ts";
 import { treeKey } from "../dns/model/inner-names.ts";
-import { type JournalEntry, journalKeyAt } from "../pass/journal.ts";
+import { type JournalEntry, journalFormat, journalKeyAt } from "../pass/journal.ts";
 import type { ListableStore } from "../store/store.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Problem } from "../util/problems.ts";
@@ -10,33 +9,11 @@ export interface Journal {
   version: 1;
   since: string;
   /** Oldest first. */
-  entries: (JournalEntry & { key: string })[];
+  entries: ({ version: 1 } & JournalEntry & { key: string })[];
   problems: Problem[];
 }
 
 const readsAtOnce = 16;
-
-const view = z.object({ values: z.array(z.string()) }).optional();
-const shape = z.object({
-  version: z.literal(1),
-  at: z.string(),
-  zone: z.object({ name: z.string() }),
-  changes: z.array(
-    z.object({
-      action: z.enum(["create", "update", "delete", "release"]),
-      name: z.string(),
-      sources: z.array(z.string()),
-      before: view,
-      after: view,
-    }),
-  ),
-});
-
-function parse(body: string): JournalEntry {
-  const entry: unknown = JSON.parse(body);
-  if (!shape.safeParse(entry).success) throw new Error("it is damaged, or from a newer kubecast");
-  return entry as JournalEntry;
-}
 
 /** With `name`, only the changes to it and to its inner names; an entry's `undo` stays whole. */
 export async function readJournal(
@@ -52,9 +29,10 @@ export async function readJournal(
       const stored = await store.get(key, signal);
       // It may have expired since it was listed.
       if (!stored) return [];
-      const entry = parse(stored.body);
+      const entry = journalFormat.parse(stored.body, "it");
+      if (!entry) throw new Error("it is damaged");
       const changes = entry.changes.filter((change) => !tree || treeKey(change.name) === tree);
-      return changes.length > 0 ? [{ ...entry, key, changes }] : [];
+      return changes.length > 0 ? [{ version: 1, ...entry, key, changes }] : [];
     } catch (error) {
       journal.problems.push({
         level: "error",

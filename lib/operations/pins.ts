@@ -5,10 +5,9 @@ import { isS3Url, parseS3Url, type S3Location } from "../aws/s3-url.ts";
 import { metadataOf, storedOf, urlOf } from "../store/s3.ts";
 import type { Pin } from "../store/store.ts";
 import { sha256 } from "../util/digest.ts";
-import { ConfigError, LostRace, messageOf } from "../util/errors.ts";
+import { ConfigError, messageOf } from "../util/errors.ts";
 import { collect, sizeLimits } from "../util/limits.ts";
-
-const mostAttempts = 4;
+import { afterLostRace, retry } from "../util/retry.ts";
 
 /** S3 gives it to an object that is written while versioning is off. */
 const noVersion = "null";
@@ -100,12 +99,4 @@ export class History {
   }
 }
 
-async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  for (let count = 1; ; count++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof LostRace) || count === mostAttempts) throw error;
-    }
-  }
-}
+const retrying = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(attempt, afterLostRace());

@@ -1,5 +1,5 @@
 import type { DnsConfig } from "../config/schema/dns.ts";
-import { afterAttempts, syncZone, unreadZone, type ZoneResult } from "../dns/apply/sync-zone.ts";
+import { afterAttempts, type ZoneResult, zoneResult } from "../dns/apply/result.ts";
 import { isInSomeTree, treeKey } from "../dns/model/inner-names.ts";
 import { readOwnership } from "../dns/model/ownership.ts";
 import type { ZoneReport } from "../dns/model/report.ts";
@@ -8,12 +8,13 @@ import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
 import { type Budget, budgetUntil } from "../pass/budget.ts";
 import { openInputs } from "../pass/inputs.ts";
-import { journalChanges } from "../pass/journal.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { select } from "../pass/select.ts";
 import { sortedUnique } from "../util/collections.ts";
 import { ConfigError } from "../util/errors.ts";
 import type { Problem } from "../util/problems.ts";
+import { mostRaces } from "../util/retry.ts";
+import { changeMarkers } from "./markers.ts";
 
 export interface ReleaseOptions extends ReleaseRules {
   only?: readonly string[];
@@ -49,8 +50,6 @@ interface Released {
   checks: string[];
   problems: Problem[];
 }
-
-const mostAttempts = 4;
 
 /** Gives names up, or hands them on, by changing only their markers. Throws only `ConfigError`. */
 export async function runRelease(runtime: Runtime, options: ReleaseOptions): Promise<ReleaseReport> {
@@ -94,8 +93,8 @@ export async function runRelease(runtime: Runtime, options: ReleaseOptions): Pro
   }
 }
 
-async function releaseIn(zone: FoundZone, { runtime, owner, options, budget }: Job): Promise<Released> {
-  const sending = { dryRun: options.dryRun, hasTime: budget.hasTime, signal: budget.final };
+async function releaseIn(zone: FoundZone, job: Job): Promise<Released> {
+  const { owner, options, budget } = job;
   const problems: Problem[] = [];
   let checks: string[] = [];
   let earlier: ZoneResult | undefined;
@@ -104,11 +103,13 @@ async function releaseIn(zone: FoundZone, { runtime, owner, options, budget }: J
     const plan = planRelease(observed, owner, options);
     // A zone that is yet to be created holds nothing, and this does not create it.
     const last =
-      observed.error || observed.missing ? unreadZone(observed) : await syncZone(observed, plan, sending);
-    problems.push(...(await journalChanges(runtime, "release", last, budget.final)));
+      observed.error || observed.missing
+        ? zoneResult(observed)
+        : await changeMarkers("release", observed, plan, job);
+    problems.push(...last.problems);
     checks = sortedUnique([...checks, ...plan.checks]);
     const result = earlier ? afterAttempts(earlier, last) : last;
-    if (!last.raced || attempt === mostAttempts) return { observed, result, checks, problems };
+    if (!last.raced || attempt === mostRaces) return { observed, result, checks, problems };
     earlier = result;
   }
 }

@@ -49,7 +49,7 @@ export function openInputs(
     const settings = Object.hasOwn(config.pools, name) ? config.pools[name] : undefined;
     if (!settings) throw new Error(`no pool is named ${JSON.stringify(name)}`);
     const reading =
-      pools.get(name) ?? readPool(name, settings, reader, (cluster) => state?.kept(`pool ${name}`, cluster));
+      pools.get(name) ?? readPool(name, settings, reader, (cluster) => state?.of(`pool ${name}`, cluster));
     pools.set(name, reading);
     return reading;
   }
@@ -91,12 +91,8 @@ export function openInputs(
   return {
     reader,
     pool,
-    keptSources: (cluster) => state?.kept("sources", cluster),
-    async poolsRead() {
-      // A pool that lost a race is read again by the next attempt.
-      const results = await Promise.allSettled(pools.values());
-      return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-    },
+    lastKnownSources: (cluster) => state?.of("sources", cluster),
+    poolsRead: () => Promise.all(pools.values()),
     async renderer(key, output, timeLimitMs) {
       const [template, inputs] = await prepare(key, output, "outputs");
       const rules = { allowSecrets: output.allowSecrets, syntax: syntaxOf(key, output), timeLimitMs };

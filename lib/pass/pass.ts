@@ -1,100 +1,84 @@
-import { createMissingZones } from "../dns/apply/create-zones.ts";
-import type { Problem } from "../util/problems.ts";
-import { attemptOnce } from "./attempt.ts";
-import { type Budget, budgetUntil } from "./budget.ts";
-import { hasWritten, noProgress } from "./progress.ts";
+import { mostRaces } from "../util/retry.ts";
+import type { Outcomes } from "../util/steps.ts";
+import { apply } from "./apply.ts";
+import { budgetUntil } from "./budget.ts";
+import type { Pass, StageOptions } from "./context.ts";
+import { derive } from "./derive.ts";
+import { openInputs } from "./inputs.ts";
+import { observe } from "./observe.ts";
+import { guard, type Plan, plan, probe } from "./plan.ts";
+import { Progress } from "./progress.ts";
 import type { Report } from "./report.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Scope, select } from "./select.ts";
+import { type Scope, type Selection, select } from "./select.ts";
 import { findStop } from "./state/pause.ts";
-import { stateFindings } from "./state/state.ts";
-import { summarize } from "./summarize.ts";
-
-export interface PassOptions extends Scope {
+export interface PassOptions extends Scope, StageOptions {
   dryRun?: boolean;
-  approve?: readonly string[];
-  diffs?: boolean;
-  /** Epoch milliseconds by which the pass has returned. */
-  deadline?: number;
-  /** Ends reading and begins no more writes; one that is under way is finished. */
-  stop?: AbortSignal;
-  /** Told of each step as it begins, in words for a person. */
-  onProgress?(step: string): void;
+  /** Given each plan once it is guarded, and before it is applied. */
+  onPlan?(plan: Plan): void;
 }
 
-const mostAttempts = 4;
+interface Attempt extends Pass {
+  options: PassOptions;
+  progress: Progress;
+}
 
-/** Observe destinations, read clusters, plan, apply, report. Throws only `ConfigError`. */
-export function runPass(runtime: Runtime, options: PassOptions = {}): Promise<Report> {
+/** The stages of a pass, in order. A dry run stops before `apply`, so no stage knows of it. */
+async function attempt(
+  selection: Selection,
+  signal: AbortSignal,
+  dryRun: boolean,
+  pass: Attempt,
+): Promise<void> {
+  const { runtime, options, budget, progress } = pass;
+  const probes = runtime.memory.probes[dryRun ? "uncounted" : "counted"];
+  const outcomes: Outcomes = new Map();
+
+  options.onProgress?.("Reading the store and zones");
+  const observed = await observe(selection, signal, pass);
+  options.onProgress?.("Reading clusters and comparing");
+  const lent = { state: observed.state, logs: options.diffs ? progress.logs : undefined, budget };
+  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), observed.now, lent);
+
+  for await (const derived of derive(observed, inputs, pass)) {
+    const facts = await probe(observed, derived, probes, pass);
+    const planned = await plan(facts);
+    const guarded = await guard(planned, facts, options.approve);
+    options.onPlan?.(guarded);
+    const results = dryRun ? undefined : await apply(guarded, facts, outcomes, pass);
+    await progress.add(guarded, facts, outcomes, results);
+  }
+  progress.addReadings(await inputs.poolsRead(), observed);
+}
+
+/** Attempts until nothing has lost a race. While writes are paused, it is a dry run. Throws only `ConfigError`. */
+export async function runPass(runtime: Runtime, options: PassOptions = {}): Promise<Report> {
   const budget = budgetUntil(options.deadline, options.stop);
-  return passWithin(budget, runtime, options).finally(budget.release);
-}
-
-async function passWithin(budget: Budget, runtime: Runtime, options: PassOptions): Promise<Report> {
-  const { approve = [] } = options;
-  const startedAt = runtime.now();
-  const progress = noProgress();
-
-  let observing = budget.observing();
-  const lookForStop = () =>
-    runtime.keepsState ? findStop(runtime.store, options.dryRun ?? false, observing) : undefined;
-  let [open, stop] = await Promise.all([select(runtime, options, observing), lookForStop()]);
-  let dryRun = options.dryRun || stop !== undefined;
-  // A store that hangs has used the share up.
-  if (stop) observing = budget.observing();
-  if (!dryRun && open.zones.some((zone) => zone.missing)) {
-    open = { ...open, ...(await createMissingZones(open, observing)) };
-    observing = budget.observing();
+  const progress = new Progress({ runtime, options, budget });
+  const stopBy = (signal: AbortSignal) =>
+    runtime.keepsState ? findStop(runtime.store, runtime.memory.pause, signal) : undefined;
+  try {
+    let signal = budget.observing();
+    let [open, stop] = await Promise.all([select(runtime, options, signal), stopBy(signal)]);
+    let dryRun = options.dryRun || stop !== undefined;
+    // A store that hangs has used the share up.
+    if (stop) signal = budget.observing();
+    for (let count = 1; count <= mostRaces; count++) {
+      await attempt(open, signal, dryRun, { runtime, options, budget, progress });
+      open = progress.unsettled(open);
+      if (open.outputs.length + open.zones.length === 0 || !budget.hasTime()) break;
+      signal = budget.observing();
+      stop = await stopBy(signal);
+      // One report cannot hold both what was written and what would be.
+      if (stop && progress.hasWritten()) break;
+      dryRun ||= stop !== undefined;
+    }
+    // A pause that cannot be read takes nothing from a pass that was not to write.
+    const problems = stop
+      ? [options.dryRun ? { ...stop.problem, level: "warning" as const } : stop.problem]
+      : [];
+    return progress.report({ dryRun, paused: stop?.paused, problems });
+  } finally {
+    budget.release();
   }
-  for (let attempt = 1; attempt <= mostAttempts; attempt++) {
-    await attemptOnce(runtime, open, {
-      options: { ...options, dryRun },
-      budget,
-      observing,
-      progress,
-      isLast: attempt === mostAttempts,
-    });
-    open = {
-      ...open,
-      outputs: open.outputs.filter(([key]) => progress.outputs.get(key)?.raced),
-      zones: open.zones.filter(({ zone }) => progress.dnsRaced || progress.zones.get(zone)?.raced),
-    };
-    if (open.outputs.length + open.zones.length === 0 || !budget.hasTime()) break;
-    observing = budget.observing();
-    if (dryRun) continue;
-    stop = await lookForStop();
-    // One report cannot hold both what was written and what would be.
-    if (stop && hasWritten(progress)) break;
-    dryRun = stop !== undefined;
-  }
-
-  const unmatched = approve.filter((digest) => !progress.approved.includes(digest));
-  const results = [...progress.outputs.values(), ...progress.zones.values()];
-  const { unread, problems: stateProblems } = stateFindings([...progress.state.values()]);
-  return summarize({
-    dryRun,
-    paused: stop?.paused,
-    startedAt,
-    store: runtime.store.location,
-    outputs: [...progress.outputs.values()].map((result) => result.report),
-    zones: [...progress.zones.values()].map((result) => result.report),
-    pools: [...progress.pools.values()],
-    unread,
-    logged: progress.logs,
-    problems: [
-      ...(stop ? [stop.problem] : []),
-      ...progress.journalProblems,
-      ...stateProblems,
-      ...progress.dnsProblems,
-      ...results.flatMap((result) => result.problems),
-      ...unmatched.map(
-        (digest): Problem => ({
-          level: "warning",
-          code: "approval-unmatched",
-          source: `approve ${digest}`,
-          message: "no held deletions have this digest",
-        }),
-      ),
-    ],
-  });
 }

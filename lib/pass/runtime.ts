@@ -6,8 +6,9 @@ import type { Zone } from "../dns/zones/zone.ts";
 import type { CommandRun, InstallOptions } from "../install/types.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
-import { loadTemplate } from "../template/load.ts";
+import { createTemplateLoader, type loadTemplate } from "../template/load.ts";
 import { printable } from "../util/printable.ts";
+import { emptyMemory, type Memory } from "./memory.ts";
 
 /** A config with its edges to the world. It is kept between passes, and with it tokens and connections. */
 export interface Runtime {
@@ -16,6 +17,7 @@ export interface Runtime {
   store: Store;
   /** Whether what each cluster last gave is kept in the store, to stand in while it is unread, and a pause is heeded. */
   keepsState: boolean;
+  memory: Memory;
   zones(): Promise<Zone[]>;
   template: typeof loadTemplate;
   /** For outputs' checks and reloads. They run beside the config unless `cwd` says otherwise. */
@@ -36,8 +38,9 @@ export function openRuntime(config: Config, clusters: Clusters = openClusters(co
     clusters,
     store: openStore(config.store),
     keepsState: true,
+    memory: emptyMemory(),
     zones: () => (zones ??= Promise.all((config.dns?.zones ?? []).map(openZone))),
-    template: loadTemplate,
+    template: createTemplateLoader(),
     commands: { onOutput: printOutput },
     now: () => new Date(),
     close() {

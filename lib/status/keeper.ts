@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Store } from "../store/store.ts";
-import { LostRace, messageOf } from "../util/errors.ts";
+import { jsonWrite, type Store } from "../store/store.ts";
+import { messageOf } from "../util/errors.ts";
+import { afterLostRace, retry } from "../util/retry.ts";
+import { NewerFormat } from "../util/stored-format.ts";
 import { type Next, nextStatus, type Run, type Setting, targetId } from "./next-status.ts";
 import { sendNotice } from "./send.ts";
-import { NewerStatus, parseStatus, type StatusDocument, statusKey } from "./stored.ts";
+import { formatStatus, parseStatus, type StatusDocument, statusKey } from "./stored.ts";
 
 type Warn = (source: string, reason: string) => void;
 type Change = Pick<Next, "status" | "due">;
@@ -59,31 +61,34 @@ export class StatusKeeper {
     change: (before: StatusDocument | undefined) => Result,
     signal: AbortSignal,
   ): Promise<Result> {
-    for (let attempt = 1; ; attempt++) {
-      let result: Result | undefined;
-      try {
+    let result: Result | undefined;
+    try {
+      return await retry(async () => {
+        result = undefined;
         const object = await this.store.get(this.#key, signal);
         const stored = object && parseStatus(object.body);
         const { status: own, unsaved } = this.#last;
         const ahead = unsaved && own && (!stored || own.at >= stored.at);
         result = change(ahead ? own : stored);
-        if (result.status && (result.due || ahead)) await this.#put(result.status, object?.version, signal);
-        this.#last = { status: result.status };
+        const { status, due } = result;
+        if (status && (due || ahead))
+          await this.store.put(
+            this.#key,
+            jsonWrite(formatStatus(status), status.at, object?.version),
+            signal,
+          );
+        this.#last = { status };
         return result;
-      } catch (error) {
-        if (error instanceof LostRace && attempt < mostAttempts) continue;
-        const verb = error instanceof NewerStatus ? "left as it is" : "not stored";
-        this.#warn("status", `${verb}: ${messageOf(error)}`);
-        result ??= change(this.#last.status);
-        this.#last = { status: result.status, unsaved: this.#last.unsaved || result.due };
-        return result;
-      }
+      }, afterLostRace(mostAttempts));
+    } catch (error) {
+      this.#warn(
+        "status",
+        `${error instanceof NewerFormat ? "left as it is" : "not stored"}: ${messageOf(error)}`,
+      );
+      result ??= change(this.#last.status);
+      this.#last = { status: result.status, unsaved: this.#last.unsaved || result.due };
+      return result;
     }
-  }
-
-  #put(status: StatusDocument, expected: string | undefined, signal: AbortSignal) {
-    const write = { contentType: "application/json", timestamp: status.at, secret: false, expected };
-    return this.store.put(this.#key, { ...write, body: JSON.stringify(status) }, signal);
   }
 }
 

@@ -37,7 +37,10 @@ const maxTracked = 500;
 
 const digestOf = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 16);
 
-export const targetId = ({ sns, webhook }: NotifyTarget): string => digestOf(sns ?? webhook);
+export function targetId({ sns, webhook }: NotifyTarget): string {
+  const { file, env, ssm, secretsManager } = webhook ?? {};
+  return digestOf(sns ?? { file, env, ssm, secretsManager });
+}
 
 function faultsIn({ report, error }: Run, setting: Setting): Fault[] {
   if (error !== undefined) return [{ subject: "the run failed", reason: error }];
@@ -53,12 +56,17 @@ function outcomeOf(run: Run, setting: Setting): string {
   return digestOf([
     faultsIn(run, setting).map(({ subject, reason }) => [subject, steady(reason)]),
     problems.map(({ source, message }) => [source, steady(message)]),
-    outputs.map(({ key, pinned }) => [key, pinned]),
+    outputs.map(({ key, pinned }) => [key, pinned && { version: pinned.version, since: pinned.since }]),
     zones.map(({ name, held }) => [name, held?.digest]),
     run.report && addresslessNames(run.report),
     // What waits for a resume.
     paused && run.report?.totals,
-    [pools, paused, setting.gapMs, setting.functions],
+    [
+      pools?.map(({ name, nodes, addresses }) => ({ name, nodes, addresses })),
+      paused && { since: paused.since, reason: paused.reason },
+      setting.gapMs,
+      setting.functions,
+    ],
   ]);
 }
 
@@ -80,7 +88,6 @@ function statusAfter(before: StatusDocument | undefined, run: Run, setting: Sett
   const { gapMs } = setting;
   const subjects = new Set(faultsIn(run, setting).map(({ subject }) => digestOf(subject)));
   return {
-    version: 1 as const,
     at,
     startedAt: run.startedAt.toISOString(),
     staleAt: gapMs ? new Date(now.getTime() + refreshMs + 3 * gapMs).toISOString() : undefined,

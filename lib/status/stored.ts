@@ -3,6 +3,7 @@ import { internalFolder } from "../config/store-keys.ts";
 import type { Report } from "../pass/report.ts";
 import type { Store } from "../store/store.ts";
 import { compareText } from "../util/collections.ts";
+import { storedFormat } from "../util/stored-format.ts";
 import { noticeSchema } from "./notice.ts";
 
 /** A function's last outcome. */
@@ -32,9 +33,7 @@ const reportShape = z.looseObject({
   totals: z.looseObject({}),
 });
 
-const format = 1;
 const documentSchema = z.object({
-  version: z.literal(format),
   at: time,
   startedAt: time,
   staleAt: time.optional(),
@@ -54,25 +53,14 @@ const documentSchema = z.object({
 
 export type StatusDocument = z.output<typeof documentSchema>;
 
-export class NewerStatus extends Error {
-  override name = "NewerStatus";
-}
+const stored = storedFormat("version", 1, documentSchema);
 
 export const statusKey = (name: string): string => `${internalFolder}/status/${name}.json`;
 
 /** Undefined for a damaged one, which the function's next run replaces. */
-export function parseStatus(body: string): StatusDocument | undefined {
-  let data: { version?: unknown } | null;
-  try {
-    data = JSON.parse(body);
-  } catch {
-    return undefined;
-  }
-  if (Number(data?.version) > format) {
-    throw new NewerStatus(`a newer kubecast wrote the status (format ${data?.version}); upgrade this one`);
-  }
-  return documentSchema.safeParse(data).data;
-}
+export const parseStatus = (body: string): StatusDocument | undefined => stored.parse(body, "the status");
+
+export const formatStatus = stored.format;
 
 export const isFailing = ({ report, error }: Status): boolean => error !== undefined || report?.ok === false;
 

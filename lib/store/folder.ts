@@ -6,8 +6,8 @@ import { sha256 } from "../util/digest.ts";
 import { LostRace, messageOf } from "../util/errors.ts";
 import { checkWritable, readBytes } from "../util/limits.ts";
 import { followLinks, ignoreMissing, replaceFile } from "../util/replace-file.ts";
-import { checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
-import { revision, revisionsAt, sidePathOf } from "./side-file.ts";
+import { checkKey, sizeLimitOf } from "./rules.ts";
+import { formatSideFile, type Revision, revisionsAt, sidePathOf } from "./side-file.ts";
 import type { Installation, Installed, ListableStore, StoredObject, Write } from "./store.ts";
 
 export class FolderStore implements ListableStore {
@@ -108,8 +108,8 @@ export class FolderStore implements ListableStore {
       throw new LostRace(`${this.#pathOf(key)} changed after it was read`);
     if (isInternalKey(key)) return;
     // It goes first and describes both contents, so it is right wherever a crash falls.
-    const revisions = [storedAfter(write), ...(current ? [current] : [])].map((each) => revision.parse(each));
-    const body = `${JSON.stringify({ format: metadataFormat, key, revisions }, null, 2)}\n`;
+    const revisions = [storedAfter(write), ...(current ? [current] : [])] as Revision[];
+    const body = formatSideFile({ key, revisions });
     await replaceFile(
       sidePathOf(this.#ownFolder, key),
       { body, secret: revisions.some(({ secret }) => secret) },

@@ -4,12 +4,6 @@ import { type SizeLimit, sizeLimits } from "../util/limits.ts";
 /** Of the metadata that either store keeps with an output. */
 export const metadataFormat = 1;
 
-export function checkFormat(format: number, location: string): void {
-  if (format > metadataFormat) {
-    throw new Error(`${location} was written by a newer kubecast (format ${format}); upgrade this one`);
-  }
-}
-
 export function sizeLimitOf(key: string): SizeLimit {
   return isInternalKey(key) ? sizeLimits.state : sizeLimits.output;
 }

@@ -4,11 +4,13 @@ import { maxKeyBytes } from "../config/store-keys.ts";
 import { sha256 } from "../util/digest.ts";
 import { messageOf } from "../util/errors.ts";
 import { checkWritable, collect } from "../util/limits.ts";
-import { checkFormat, checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
+import { checkFormat } from "../util/stored-format.ts";
+import { checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
 import type { ListableStore, Pin, StoredObject, Write } from "./store.ts";
 
 export class S3Store implements ListableStore {
   readonly location: string;
+  readonly isRemote = true;
   #objects: Promise<S3Objects> | undefined;
 
   constructor(location: string) {
@@ -80,7 +82,7 @@ export function storedOf({ etag, metadata, contentType }: S3Object, url: string)
   const format = metadata["kubecast-format"];
   // Other tools also use the names `sha256` and `timestamp`. Nothing says that their file holds no Secret.
   if (format === undefined) return { version: etag, secret: true, contentType };
-  checkFormat(Number(format), url);
+  checkFormat(format, metadataFormat, url);
   const { sha256, timestamp, secret, "pinned-version": version, "pinned-since": since = "" } = metadata;
   const pin = version === undefined ? {} : { pinned: { version, since } };
   return { version: etag, sha256, timestamp, secret: secret !== "false", contentType, ...pin };

@@ -1,4 +1,5 @@
 // What a folder store knows of each output. docs/outputs.md describes the format.
+
 import { dirname, join, relative, sep } from "node:path";
 import * as z from "zod";
 import { internalFolder } from "../config/store-keys.ts";
@@ -6,14 +7,21 @@ import { sha256 } from "../util/digest.ts";
 import { codeOf } from "../util/errors.ts";
 import { readBytes, sizeLimits } from "../util/limits.ts";
 import { ignoreMissing } from "../util/replace-file.ts";
-import { checkFormat } from "./rules.ts";
+import { storedFormat } from "../util/stored-format.ts";
+import { metadataFormat } from "./rules.ts";
 
-export const revision = z.object({
+const revision = z.object({
   sha256: z.string(),
   timestamp: z.string().optional(),
   secret: z.boolean(),
 });
-const sideFile = z.object({ format: z.number(), revisions: z.array(revision).catch([]) });
+const sideFile = storedFormat(
+  "format",
+  metadataFormat,
+  z.object({ key: z.string().catch(""), revisions: z.array(revision) }),
+);
+
+export const formatSideFile = sideFile.format;
 
 export type Revision = z.output<typeof revision>;
 
@@ -24,14 +32,7 @@ export function sidePathOf(ownFolder: string, key: string): string {
 /** A missing or damaged side file costs at most one rewrite. */
 export async function revisionsAt(path: string, signal: AbortSignal): Promise<Revision[]> {
   const text = await readBytes(path, sizeLimits.state, signal).catch(ignoreMissing);
-  let side: z.output<typeof sideFile>;
-  try {
-    side = sideFile.parse(JSON.parse(text?.toString() ?? ""));
-  } catch {
-    return [];
-  }
-  checkFormat(side.format, path);
-  return side.revisions;
+  return sideFile.parse(text?.toString() ?? "", path)?.revisions ?? [];
 }
 
 /** From whichever store the file is in. That of a file which once held a Secret is for its owner alone. */

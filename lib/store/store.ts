@@ -49,6 +49,8 @@ export interface Installed extends InstallResult {
 /** Reads give undefined only for a key that is certainly absent. */
 export interface Store {
   readonly location: string;
+  /** A look costs a request, so a long-running process goes by what it last saw. */
+  readonly isRemote?: boolean;
   head(key: string, signal: AbortSignal): Promise<StoredObject | undefined>;
   get(key: string, signal: AbortSignal): Promise<(StoredObject & { body: string }) | undefined>;
   /** Atomic. Throws `LostRace` unless the key is still as `expected`. */
@@ -61,4 +63,15 @@ export interface Store {
 export interface ListableStore extends Store {
   /** The keys in `folder` that sort after the key `after`, in order. */
   list(folder: string, after: string, signal: AbortSignal): Promise<string[]>;
+}
+
+/** For kubecast's own documents. */
+export function jsonWrite(body: string, at: Date | string, expected: string | undefined): Write {
+  return {
+    body,
+    contentType: "application/json",
+    timestamp: new Date(at).toISOString(),
+    secret: false,
+    expected,
+  };
 }

@@ -1,5 +1,3 @@
-export type { Problem } from "./problems.ts";
-
 /** Bad usage or a bad config: nothing has run, and the CLI exits 2. */
 export class ConfigError extends Error {
   override name = "ConfigError";

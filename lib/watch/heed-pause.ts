@@ -1,6 +1,6 @@
 import { internalFolder, isInternalKey } from "../config/store-keys.ts";
 import type { Zone } from "../dns/zones/zone.ts";
-import { findStop, pauseKey } from "../pass/state/pause.ts";
+import { findStop, type KnownPause, pauseKey } from "../pass/state/pause.ts";
 import type { Store, StoredObject } from "../store/store.ts";
 import { LostRace } from "../util/errors.ts";
 
@@ -15,6 +15,7 @@ export interface PauseGate {
 export function pauseGate(store: Store, epoch: () => number): PauseGate {
   let last: { stored: StoredObject | undefined; epoch: number } | undefined;
   let looking: ReturnType<typeof findStop> | undefined;
+  const known: KnownPause = {};
   const noting: Store = {
     location: store.location,
     get: (key, signal) => store.get(key, signal),
@@ -30,7 +31,7 @@ export function pauseGate(store: Store, epoch: () => number): PauseGate {
     head: async (signal) => (last?.epoch === epoch() ? last.stored : noting.head(pauseKey, signal)),
     async pass(signal) {
       // Writes that begin together share one look.
-      looking ??= findStop(noting, false, signal).finally(() => {
+      looking ??= findStop(noting, known, signal).finally(() => {
         looking = undefined;
       });
       const stop = await looking;

@@ -1,5 +1,6 @@
 import type { WatchConfig } from "../config/schema/config.ts";
 import type { Report } from "../pass/report.ts";
+import { backoffMs } from "../util/retry.ts";
 
 /** What has happened since the last pass began, in milliseconds on one clock. */
 export interface Pending {
@@ -27,8 +28,7 @@ const stoppedCheckMs = 45_000;
 export function nextPass(pending: Pending, config: WatchConfig): { at: number; look: boolean } {
   const { firstChangeAt, lastChangeAt = 0, passedAt, lookedAt, failures, waiting } = pending;
   const never = Number.POSITIVE_INFINITY;
-  const retryAt =
-    failures > 0 ? lookedAt + Math.min(longestRetryMs, firstRetryMs * 2 ** (failures - 1)) : never;
+  const retryAt = failures > 0 ? lookedAt + backoffMs(failures, firstRetryMs, longestRetryMs) : never;
   const recheckAt = pending.stopped ? lookedAt + stoppedCheckMs : never;
   const lookAt = Math.min(retryAt, recheckAt, config.resync > 0 ? lookedAt + config.resync : never);
   const changeAt =

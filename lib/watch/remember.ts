@@ -12,7 +12,7 @@ import { heedingZone, type PauseGate, pauseGate, stopsWithPause } from "./heed-p
 import { rememberingChecks } from "./remember-checks.ts";
 
 /** Destinations as this process last saw or left them, so that a pass which changes nothing calls no AWS API. */
-export interface Memory {
+export interface RememberedRuntime {
   runtime: Runtime;
   /** Makes the next pass look at every destination. */
   distrust(): void;
@@ -21,22 +21,22 @@ export interface Memory {
 /** One destination. What is remembered outlives trust in it, to tell whether someone else has written. */
 class Remembered<State> {
   #last: { state: State; epoch: number } | undefined;
-  readonly #keeper: Keeper;
+  readonly #trust: Trust;
   readonly #same: (a: State, b: State) => boolean;
 
-  constructor(keeper: Keeper, same: (a: State, b: State) => boolean) {
-    this.#keeper = keeper;
+  constructor(trust: Trust, same: (a: State, b: State) => boolean) {
+    this.#trust = trust;
     this.#same = same;
   }
 
   get trusted(): { state: State } | undefined {
-    return this.#last?.epoch === this.#keeper.epoch ? this.#last : undefined;
+    return this.#last?.epoch === this.#trust.epoch ? this.#last : undefined;
   }
 
   async look(read: () => Promise<State>): Promise<State> {
     const state = await read();
-    if (!this.#last || !this.#same(this.#last.state, state)) this.#keeper.onSurprise();
-    this.#last = { state, epoch: this.#keeper.epoch };
+    if (!this.#last || !this.#same(this.#last.state, state)) this.#trust.onSurprise();
+    this.#last = { state, epoch: this.#trust.epoch };
     return state;
   }
 
@@ -49,7 +49,7 @@ class Remembered<State> {
   }
 }
 
-interface Keeper {
+interface Trust {
   epoch: number;
   onSurprise(): void;
 }
@@ -58,18 +58,18 @@ interface Keeper {
  * `onSurprise` is called, while destinations are being observed, for one that is not as this process left it.
  * Its writer may have seen a later cluster than a watch's cache holds.
  */
-export function rememberDestinations(runtime: Runtime, onSurprise: () => void): Memory {
-  const keeper: Keeper = { epoch: 0, onSurprise };
-  const gate = runtime.keepsState ? pauseGate(runtime.store, () => keeper.epoch) : undefined;
+export function rememberDestinations(runtime: Runtime, onSurprise: () => void): RememberedRuntime {
+  const trust: Trust = { epoch: 0, onSurprise };
+  const gate = runtime.keepsState ? pauseGate(runtime.store, () => trust.epoch) : undefined;
   const heeding = (zone: Zone): Zone => (gate ? heedingZone(zone, gate) : zone);
   const templates = new Map<string, Template>();
   let zones: Promise<Zone[]> | undefined;
   return {
     runtime: {
       ...runtime,
-      store: rememberingStore(runtime.store, keeper, gate),
+      store: rememberingStore(runtime.store, trust, gate),
       zones: () =>
-        (zones ??= runtime.zones().then((all) => all.map((zone) => heeding(rememberingZone(zone, keeper))))),
+        (zones ??= runtime.zones().then((all) => all.map((zone) => heeding(rememberingZone(zone, trust))))),
       async template(files) {
         const inS3 = [files.location, ...Object.values(files.partials ?? {})].some(isS3Url);
         const key = JSON.stringify(files);
@@ -79,27 +79,26 @@ export function rememberDestinations(runtime: Runtime, onSurprise: () => void): 
       },
     },
     distrust() {
-      keeper.epoch++;
+      trust.epoch++;
       templates.clear();
     },
   };
 }
 
-function rememberingStore(store: Store, keeper: Keeper, gate: PauseGate | undefined): Store {
+function rememberingStore(store: Store, trust: Trust, gate: PauseGate | undefined): Store {
   const objects = new Map<string, Remembered<StoredObject | undefined>>();
   const at = (key: string): Remembered<StoredObject | undefined> => {
-    const object = objects.get(key) ?? new Remembered(keeper, (a, b) => a?.version === b?.version);
+    const object = objects.get(key) ?? new Remembered(trust, (a, b) => a?.version === b?.version);
     objects.set(key, object);
     return object;
   };
   const install = store.install?.bind(store);
   return {
     location: store.location,
+    isRemote: store.isRemote,
     async head(key, signal) {
-      // A folder costs nothing to look at.
-      if (gate && key === pauseKey)
-        return isS3Url(store.location) ? gate.head(signal) : store.head(key, signal);
-      const known = isS3Url(store.location) ? at(key).trusted : undefined;
+      if (gate && key === pauseKey) return store.isRemote ? gate.head(signal) : store.head(key, signal);
+      const known = store.isRemote ? at(key).trusted : undefined;
       return known ? known.state : at(key).look(() => store.head(key, signal));
     },
     get: (key, signal) => store.get(key, signal),
@@ -141,10 +140,10 @@ function changed(sets: Sets, changes: readonly Change[]): Sets {
   return sets;
 }
 
-function rememberingZone(zone: Zone, keeper: Keeper): Zone {
+function rememberingZone(zone: Zone, trust: Trust): Zone {
   // Whoever else changed the zone may have changed its checks, and a refused batch may name one that is gone.
   let upsets = 0;
-  const sets = new Remembered<Sets>(keeper, (a, b) => {
+  const sets = new Remembered<Sets>(trust, (a, b) => {
     const same = sameSets(a, b);
     if (!same) upsets++;
     return same;
@@ -152,7 +151,7 @@ function rememberingZone(zone: Zone, keeper: Keeper): Zone {
   let quota: { limit: number | undefined; epoch: number } | undefined;
   return {
     ...zone,
-    remembered: () => (sets.trusted && !zone.config.file ? [...sets.trusted.state.values()] : undefined),
+    remembered: () => (sets.trusted && zone.isRemote ? [...sets.trusted.state.values()] : undefined),
     async list(signal) {
       const read = async (): Promise<Sets> =>
         new Map((await zone.list(signal)).map((set) => [setKey(set), set]));
@@ -166,9 +165,9 @@ function rememberingZone(zone: Zone, keeper: Keeper): Zone {
         });
         return changed(before, changes);
       }),
-    checks: zone.checks && rememberingChecks(zone.checks, () => `${keeper.epoch} ${upsets}`),
+    checks: zone.checks && rememberingChecks(zone.checks, () => `${trust.epoch} ${upsets}`),
     async quota(signal) {
-      if (quota?.epoch !== keeper.epoch) quota = { limit: await zone.quota(signal), epoch: keeper.epoch };
+      if (quota?.epoch !== trust.epoch) quota = { limit: await zone.quota(signal), epoch: trust.epoch };
       return quota.limit;
     },
   };

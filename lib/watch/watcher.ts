@@ -1,6 +1,6 @@
 import { type WatchEvents, watchClusters } from "../cluster/watch/clusters.ts";
 import type { Config } from "../config/schema/config.ts";
-import { takeNextProbeAt } from "../dns/health/probe-memory.ts";
+import { takeNextProbeAt } from "../pass/memory.ts";
 import { type PassOptions, runPass } from "../pass/pass.ts";
 import type { Report } from "../pass/report.ts";
 import { openRuntime, type Runtime } from "../pass/runtime.ts";
@@ -72,7 +72,7 @@ export function createWatcher(
     const report = await runPass(runtime, options);
     clusters.dropUnused();
     const passedAt = performance.now();
-    const probeAt = takeNextProbeAt(runtime.store, report.dryRun);
+    const probeAt = takeNextProbeAt(runtime.memory);
     pending = {
       ...pending,
       passedAt,

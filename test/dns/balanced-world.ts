@@ -37,12 +37,7 @@ export function sendApart(): () => void {
   const { applyWrites } = apply;
   const spy = vi.spyOn(apply, "applyWrites").mockImplementation(async (job) => {
     for (const write of job.writes) {
-      const others = job.writes.filter((other) => other !== write);
-      const outcomes = new Map(
-        others.map((other) => [other, job.outcomes.get(other) ?? { state: "applied" as const }]),
-      );
-      await applyWrites({ ...job, outcomes });
-      job.outcomes.set(write, outcomes.get(write));
+      if (!job.outcomes.has(write.id)) await applyWrites({ ...job, writes: [write] });
     }
   });
   onTestFinished(() => spy.mockRestore());

@@ -224,7 +224,7 @@ test("at the quota an address is published unchecked, with an error", async () =
   world.route53.healthChecks.quota = 1;
   const { problems } = await world.sync();
   const message = expect.stringContaining(`${two} is published unchecked: the account is at its quota`);
-  expect(problems).toEqual([{ level: "error", source: host, message }]);
+  expect(problems).toEqual([{ level: "error", code: "health-check-unwritten", source: host, message }]);
   expect(world.answers()).toEqual([one, two]);
   world.route53.healthChecks.quota = 2;
   expect((await world.sync()).ok).toBe(true);

@@ -114,7 +114,7 @@ test.each([["outputs"], ["dns"]])("a watch of %s finds a pause before it writes"
     name,
     (...request) => calls.push(name) && world.store[name](...request),
   ]);
-  const store = { location: "s3://bucket", ...Object.fromEntries(spied) };
+  const store = { location: "s3://bucket", isRemote: true, ...Object.fromEntries(spied) };
   const { runtime, distrust } = rememberDestinations({ ...world.runtime(), store }, () => {});
   const pass = () => runPass(runtime, { parts: [part] });
   await pass();

@@ -213,7 +213,7 @@ test("a watch makes no call to S3 on an idle pass while a cluster is down", asyn
   await outage();
   const real = world.runtime();
   const spies = ["head", "get", "put"].map((name) => [name, vi.fn(real.store[name].bind(real.store))]);
-  const store = { ...Object.fromEntries(spies), location: "s3://bucket" };
+  const store = { ...Object.fromEntries(spies), location: "s3://bucket", isRemote: true };
   const { runtime } = rememberDestinations({ ...real, store }, () => {});
   await runPass(runtime);
   expect(store.get).toHaveBeenCalledTimes(2);

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { createReader } from "../../lib/cluster/reader.ts";
 import { route53Zone } from "../../lib/dns/zones/route53.ts";
+import { emptyMemory } from "../../lib/pass/memory.ts";
 import { type PassOptions, runPass } from "../../lib/pass/pass.ts";
 import type { Report } from "../../lib/pass/report.ts";
 import type { Runtime } from "../../lib/pass/runtime.ts";
@@ -39,6 +40,7 @@ export class Process {
       clusters: { reader: (signal) => this.#reader(signal), tokenExpiry: () => ({}), close() {} },
       store: this.#store(),
       keepsState: true,
+      memory: emptyMemory(),
       zones: async () => zones,
       template: async ({ location }) => templates.get(basename(location)) as Template,
       commands: {},

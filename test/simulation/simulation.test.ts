@@ -28,9 +28,9 @@ test("a seed gives the same history each time", async () => {
 test.each([
   {
     without: "the condition on a file's write",
-    file: "pass/outputs.ts",
-    from: "store.put(key, plan.write,",
-    to: "store.put(key, { ...plan.write, expected: (await store.head(key, budget.final))?.version },",
+    file: "pass/apply.ts",
+    from: "store.put(key, write,",
+    to: "store.put(key, { ...write, expected: (await runtime.store.head(key, budget.final))?.version },",
     breaks: /an older view never overwrites a newer write/,
   },
   {

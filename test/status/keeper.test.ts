@@ -160,6 +160,8 @@ test("each name's wait for an address is timed by itself", async () => {
   const waits = async (...names) => {
     const problems = names.map((name) => ({
       level: "warning",
+      code: "no-address",
+      name,
       source: "pod",
       message: `it has no address for ${name}`,
     }));

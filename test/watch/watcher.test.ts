@@ -21,6 +21,7 @@ function memoryStore() {
   const state = new Map();
   const store = {
     location: "s3://bucket",
+    isRemote: true,
     calls: [],
     body: undefined,
     stored: undefined,

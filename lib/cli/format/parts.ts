@@ -1,7 +1,7 @@
 import type { RecordChange } from "../../dns/model/report.ts";
 import type { OutputReport } from "../../pass/report.ts";
-import type { Problem } from "../../util/errors.ts";
 import { printable, printableLines } from "../../util/printable.ts";
+import type { Problem } from "../../util/problems.ts";
 import type { Paint, Style } from "./colour.ts";
 
 export type Action = OutputReport["action"] | RecordChange["action"];

@@ -1,7 +1,7 @@
 import type { PoolConfig } from "../../config/schema/config.ts";
 import { compareText } from "../../util/collections.ts";
 import { canonicalIp } from "../../util/ip.ts";
-import type { Kept } from "../kept.ts";
+import type { LastKnown } from "../last-known.ts";
 import type { ClusterReader, KubeObject, Pool, PoolNode } from "../types.ts";
 import { decodeMembers, encodeMembers } from "./kept-members.ts";
 import { isCordoned, isReady, nodeAddresses, nodeZone } from "./nodes.ts";
@@ -15,12 +15,11 @@ export type Contribution =
 /** Fewer NotReady nodes than this are believed, whatever their share. */
 const fewestSuspectNodes = 3;
 
-/** Throws only `LostRace`, from what is kept. */
 export async function readPool(
   name: string,
   config: PoolConfig,
   reader: ClusterReader,
-  keptOf: (cluster: string) => Kept | undefined = () => undefined,
+  lastKnownOf: (cluster: string) => LastKnown | undefined = () => undefined,
 ): Promise<Pool> {
   const reading = [...new Set(config.clusters ?? reader.clusters)].map(
     async (cluster): Promise<Contribution> => {
@@ -31,7 +30,7 @@ export async function readPool(
         view: "pool",
       });
       if (answer.state === "read") return clusterMembers(cluster, answer.items, config);
-      const last = await keptOf(cluster)?.recall();
+      const last = await lastKnownOf(cluster)?.recall();
       return last
         ? { cluster, nodes: decodeMembers(last, cluster), warnings: [], replaces: answer.message }
         : { cluster, unread: answer.message };
@@ -39,26 +38,15 @@ export async function readPool(
   );
   const contributions = await Promise.all(reading);
   const pool = assemblePool(name, config, contributions);
-  const unkept = await Promise.all(
-    contributions.map((part) => keepMembers(part, pool, keptOf(part.cluster))),
-  );
-  if (!unkept.some(Boolean)) return pool;
-  const publishable = contributions.map((part, place) => {
-    const unread = unkept[place];
-    return unread ? { cluster: part.cluster, unread } : part;
-  });
-  return assemblePool(name, config, publishable);
+  for (const part of contributions) noteMembers(part, pool, lastKnownOf(part.cluster));
+  return pool;
 }
 
-async function keepMembers(
-  part: Contribution,
-  pool: Pool,
-  kept: Kept | undefined,
-): Promise<string | undefined> {
-  if ("unread" in part) return kept?.keep(undefined, { reason: part.unread, standsIn: false });
-  if (part.replaces) return kept?.keep(undefined, { reason: part.replaces, standsIn: true });
+function noteMembers(part: Contribution, pool: Pool, lastKnown: LastKnown | undefined): void {
+  if ("unread" in part) lastKnown?.note(undefined, { reason: part.unread, standsIn: false });
+  else if (part.replaces) lastKnown?.note(undefined, { reason: part.replaces, standsIn: true });
   // Too few are not published, so they must not stand in later for those that are.
-  return kept?.keep(pool.tooFew ? undefined : encodeMembers(part.nodes));
+  else lastKnown?.note(pool.tooFew ? undefined : encodeMembers(part.nodes));
 }
 
 interface NodeFacts {

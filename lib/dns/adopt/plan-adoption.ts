@@ -4,9 +4,9 @@ import { isWithin, normalizeName } from "../model/names.ts";
 import { tagsOfOrigins } from "../model/origin.ts";
 import { type NameState, readOwnership } from "../model/ownership.ts";
 import { clash } from "../model/routing.ts";
-import type { Doubt, Wanted } from "../model/wanted.ts";
+import type { Doubt, WantedInZone } from "../model/wanted.ts";
 import { describe, type Edit, type NamePlan } from "../plan/name-plan.ts";
-import { assemble, type ZonePlan } from "../plan/zone.ts";
+import { assemble, type RecordsPlan } from "../plan/records.ts";
 import { chooseAliases } from "../wanted/aliases.ts";
 import { admits } from "../wanted/assign-zones.ts";
 import { resolveClaims, type WantedSet } from "../wanted/resolve-claims.ts";
@@ -14,11 +14,11 @@ import { type Judging, judge } from "./judge.ts";
 
 export interface AdoptionInputs extends Omit<Judging, "ownership" | "unheard"> {
   owner: string;
-  wanted: Omit<Wanted, "problems">;
+  wanted: WantedInZone;
 }
 
 /** Writes only markers. An adoption is reported as an `update`. */
-export function planAdoption(inputs: AdoptionInputs): ZonePlan {
+export function planAdoption(inputs: AdoptionInputs): RecordsPlan {
   const { zone, owner, wanted } = inputs;
   const listing = zone.listing ?? [];
   const ownership = readOwnership(zone.name, owner, listing);

@@ -5,8 +5,8 @@ import { type RecordSet, valuesOf } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
 import { describe } from "../plan/name-plan.ts";
 import { orderWrites } from "../plan/order-writes.ts";
+import type { RecordsPlan } from "../plan/records.ts";
 import type { Write } from "../plan/writes.ts";
-import type { ZonePlan } from "../plan/zone.ts";
 import type { ObservedZone } from "../zones/observe.ts";
 import type { AdoptRules } from "./judge.ts";
 import { ownerIn } from "./marker-value.ts";
@@ -17,7 +17,7 @@ export function removalPlanner(
   zones: readonly ObservedZone[],
   owner: string,
   rules: AdoptRules,
-): (zone: ObservedZone) => ZonePlan {
+): (zone: ObservedZone) => RecordsPlan {
   const registry = readRegistry(zones, rules);
   const ours = new Set(
     zones.flatMap(({ name, listing = [] }) => {

@@ -1,31 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../util/errors.ts";
+import { retry } from "../../util/retry.ts";
+import { type Outcome, type Outcomes, unmetNeed } from "../../util/steps.ts";
 import { normalizeName } from "../model/names.ts";
 import { fingerprint, type RecordSet, setKey } from "../model/record-set.ts";
-import type { OrderedWrite } from "../plan/order-writes.ts";
+import { nameOfStep, type RecordStep } from "../plan/steps.ts";
 import { fitsBatch, setsOf, sizeOf } from "../plan/writes.ts";
-import { mostBusyAttempts, pauseMs } from "../zones/backoff.ts";
-import { Refused, type Zone } from "../zones/zone.ts";
-
-export type Outcome =
-  | { state: "applied" }
-  | { state: "failed"; reason: string }
-  /** Time ran out; the next pass carries on. */
-  | { state: "deferred" }
-  /** The zone is not as it was listed, so the plan is void. */
-  | { state: "raced"; reason?: string };
+import { busyPauseMs, Refused, type Zone } from "../zones/zone.ts";
 
 export interface Applying {
   zone: Zone;
   listing: readonly RecordSet[];
-  writes: readonly OrderedWrite[];
+  writes: readonly RecordStep[];
   /** Filled in as writes end. Those already in it are not sent. */
-  outcomes: Map<OrderedWrite, Outcome>;
+  outcomes: Outcomes;
   /** No batch is begun once this is false. It is asked of the moment `afterMs` from now. */
   hasTime(afterMs?: number): boolean;
   signal: AbortSignal;
-  /** Before each batch, with how many writes have ended. */
-  onBatch?(ended: number): void;
+  onProgress?(step: string): void;
 }
 
 /** So many names denied, with none accepted, means that the zone is denied and not the names. */
@@ -40,6 +31,7 @@ class OutOfTime extends Error {}
 /** Sends the writes, in order, in as few batches as the limits allow. */
 export async function applyWrites(job: Applying): Promise<void> {
   const { writes, outcomes } = job;
+  for (const { id, refused } of writes) if (refused) outcomes.set(id, { state: "failed", reason: refused });
   let rest: Outcome = { state: "deferred" };
   try {
     const raced = (await releasesAreStale(job)) || (await sendAll(job));
@@ -48,11 +40,11 @@ export async function applyWrites(job: Applying): Promise<void> {
     const outOfTime = error instanceof OutOfTime || (!job.hasTime() && job.signal.aborted);
     if (!outOfTime) rest = { state: "failed", reason: messageOf(error) };
   }
-  for (const write of writes) if (!outcomes.has(write)) outcomes.set(write, rest);
+  for (const write of writes) if (!outcomes.has(write.id)) outcomes.set(write.id, rest);
 }
 
-export function packBatches(writes: readonly OrderedWrite[]): OrderedWrite[][] {
-  const batches: OrderedWrite[][] = [];
+export function packBatches(writes: readonly RecordStep[]): RecordStep[][] {
+  const batches: RecordStep[][] = [];
   let used = { elements: Number.POSITIVE_INFINITY, characters: 0 };
   const names = new Set<string>();
   for (const write of writes) {
@@ -70,21 +62,24 @@ export function packBatches(writes: readonly OrderedWrite[]): OrderedWrite[][] {
   return batches;
 }
 
+const endedIn = ({ writes, outcomes }: Applying): number =>
+  writes.filter(({ id }) => outcomes.has(id)).length;
+
 /** Waits out throttling, but begins no request so late that its reply, or the report, would miss the deadline. */
-async function sendPatiently(batch: readonly OrderedWrite[], job: Applying): Promise<void> {
+function sendPatiently(batch: readonly RecordStep[], job: Applying): Promise<void> {
   const changes = batch.flatMap((write) => write.changes);
-  const spareMs = job.outcomes.size * reportingMs;
-  for (let attempt = 1; job.hasTime(spareMs); attempt++) {
-    try {
-      return await job.zone.change(changes, job.signal);
-    } catch (error) {
-      if (!isBusy(error) || attempt >= mostBusyAttempts) throw error;
-    }
-    const pause = pauseMs(attempt, Math.max(100, changes.length * firstPauseMsPerChange));
-    if (!job.hasTime(spareMs + pause)) break;
-    await sleep(pause);
-  }
-  throw new OutOfTime();
+  const spareMs = endedIn(job) * reportingMs;
+  return retry(
+    async () => {
+      if (!job.hasTime(spareMs)) throw new OutOfTime();
+      await job.zone.change(changes, job.signal);
+    },
+    (error, attempt) => {
+      const pause = isBusy(error) ? busyPauseMs(attempt, changes.length * firstPauseMsPerChange) : undefined;
+      if (pause !== undefined && !job.hasTime(spareMs + pause)) throw new OutOfTime();
+      return pause;
+    },
+  );
 }
 
 const isBusy = (error: unknown): boolean => error instanceof Refused && error.why === "busy";
@@ -92,19 +87,19 @@ const isBusy = (error: unknown): boolean => error instanceof Refused && error.wh
 /** Resolves to whether a race ended the sending. */
 async function sendAll(job: Applying): Promise<boolean> {
   const { writes, outcomes } = job;
-  const refusedAlone: OrderedWrite[] = [];
+  const refusedAlone: RecordStep[] = [];
   let accepted = false;
   let denials = 0;
 
-  async function send(candidates: readonly OrderedWrite[], narrowing: boolean): Promise<boolean> {
+  async function send(candidates: readonly RecordStep[], narrowing: boolean): Promise<boolean> {
     const batch = candidates.filter((write) => isSendable(write, job));
     const [first] = batch;
     if (!first || !job.hasTime()) return false;
-    job.onBatch?.(outcomes.size);
+    job.onProgress?.(`Writing zone ${job.zone.config.name}: ${endedIn(job)} of ${writes.length} done`);
     try {
       await sendPatiently(batch, job);
       accepted = true;
-      for (const write of batch) outcomes.set(write, { state: "applied" });
+      for (const write of batch) outcomes.set(write.id, { state: "applied" });
       return false;
     } catch (error) {
       // What Route 53 still admits may be enough for a part.
@@ -117,7 +112,7 @@ async function sendAll(job: Applying): Promise<boolean> {
       }
       if (batch.length === 1) {
         if (error.why === "permission" && !accepted && ++denials >= denialsToGiveUp) throw error;
-        outcomes.set(first, { state: "failed", reason: error.message });
+        outcomes.set(first.id, { state: "failed", reason: error.message });
         refusedAlone.push(first);
         return false;
       }
@@ -125,37 +120,39 @@ async function sendAll(job: Applying): Promise<boolean> {
     }
   }
 
-  async function sendHalves(batch: readonly OrderedWrite[], narrowing: boolean): Promise<boolean> {
+  async function sendHalves(batch: readonly RecordStep[], narrowing: boolean): Promise<boolean> {
     const half = Math.ceil(batch.length / 2);
     return (await send(batch.slice(0, half), narrowing)) || send(batch.slice(half), narrowing);
   }
 
-  for (const batch of packBatches(writes.filter((write) => !outcomes.has(write)))) {
+  for (const batch of packBatches(writes.filter((write) => !outcomes.has(write.id)))) {
     if (await send(batch, false)) return true;
   }
   return refusedAlone.length > 0 && lookAgain(refusedAlone, job);
 }
 
 /** A batch with no reply and no trace in the zone may still arrive, so it is planned again, not sent again. */
-function startOverAfter(error: unknown, batch: readonly OrderedWrite[], { outcomes }: Applying): true {
-  for (const write of batch) outcomes.set(write, { state: "raced", reason: messageOf(error) });
+function startOverAfter(error: unknown, batch: readonly RecordStep[], { outcomes }: Applying): true {
+  for (const write of batch) outcomes.set(write.id, { state: "raced", reason: messageOf(error) });
   return true;
 }
 
-function isSendable(write: OrderedWrite, { writes, outcomes }: Applying): boolean {
-  const failed = write.needs
-    .flatMap((position) => writes[position] ?? [])
-    .find((needed) => (outcomes.get(needed)?.state ?? "applied") !== "applied");
-  if (failed)
-    outcomes.set(write, { state: "failed", reason: `it needs the change to ${failed.name}, which failed` });
-  return !failed;
+/** A write that cannot be sent ends as the step that it needs did. */
+function isSendable(write: RecordStep, { outcomes }: Applying): boolean {
+  const unmet = unmetNeed(write, outcomes);
+  if (!unmet) return true;
+  const [id, outcome] = unmet;
+  const name = nameOfStep(id);
+  const reason = `it needs the change to ${name}, which failed`;
+  outcomes.set(write.id, outcome.state === "failed" ? { state: "failed", reason } : outcome);
+  return false;
 }
 
 const contentsOf = (listing: readonly RecordSet[]): Map<string, string> =>
   new Map(listing.map((set) => [setKey(set), fingerprint(set)]));
 
 /** Lists the zone and settles those of `suspects` whose sets have changed. Resolves to whether any has. */
-async function lookAgain(suspects: readonly OrderedWrite[], job: Applying): Promise<boolean> {
+async function lookAgain(suspects: readonly RecordStep[], job: Applying): Promise<boolean> {
   const contents = contentsOf(await job.zone.list(job.signal));
   const holds = (set: RecordSet): boolean => contents.get(setKey(set)) === fingerprint(set);
   let changed = false;
@@ -166,7 +163,7 @@ async function lookAgain(suspects: readonly OrderedWrite[], job: Applying): Prom
       except.has(setKey(set)) || !contents.has(setKey(set));
     if (deletes.every(holds) && creates.every(absent(deleted))) continue;
     const applied = creates.every(holds) && deletes.every(absent(created));
-    job.outcomes.set(write, { state: applied ? "applied" : "raced" });
+    job.outcomes.set(write.id, { state: applied ? "applied" : "raced" });
     changed = true;
   }
   return changed;

@@ -47,8 +47,11 @@ export const portOf = ({ port, protocol }: HealthCheckConfig): number =>
 export const hostOf = ({ name, check }: Checked): string =>
   check.host ?? name.replace(/^\*/, "kubecast-health");
 
-export const intervalOf = ({ interval }: HealthCheckConfig): number => interval ?? 10_000;
+export const intervalOf = ({ interval }: Pick<HealthCheckConfig, "interval">): number => interval ?? 10_000;
 
 /** Whether a probe at `at` is a new one. The slack is for a schedule that is as long as the interval. */
-export const isIntervalApart = (check: HealthCheckConfig, earlier: number, at: number): boolean =>
-  Math.abs(at - earlier) >= intervalOf(check) * 0.9;
+export const isIntervalApart = (
+  check: Pick<HealthCheckConfig, "interval">,
+  earlier: number,
+  at: number,
+): boolean => Math.abs(at - earlier) >= intervalOf(check) * 0.9;

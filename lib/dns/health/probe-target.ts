@@ -5,7 +5,7 @@ import { type Probe, probeAddress, Unverified } from "./probe-address.ts";
 import { refusalOf } from "./probe-guard.ts";
 
 /** `unmade` says nothing about the target; `refused` is the guard's doing. What is `lasting` needs a person. */
-export type Outcome =
+export type ProbeResult =
   { kind: "passed" } | { kind: "failed" | "unmade" | "refused"; reason: string; lasting?: true };
 
 export interface Network {
@@ -18,7 +18,7 @@ const realNetwork: Network = {
   probe: probeAddress,
 };
 
-export const outOfTime: Outcome = { kind: "unmade", reason: "time ran out" };
+export const outOfTime: ProbeResult = { kind: "unmade", reason: "time ran out" };
 
 const defaultTimeoutMs = 4000;
 const ourOwnShortages = ["EMFILE", "ENFILE", "ENOBUFS", "ENOMEM", "EAGAIN", "EADDRINUSE"];
@@ -26,7 +26,11 @@ const ourOwnShortages = ["EMFILE", "ENFILE", "ENOBUFS", "ENOMEM", "EAGAIN", "EAD
 const precedence = ["passed", "unmade", "refused", "failed"];
 
 /** Never rejects. `stop` ends our time, which is not the target's fault. */
-export async function probeTarget(probe: Probe, stop: AbortSignal, network = realNetwork): Promise<Outcome> {
+export async function probeTarget(
+  probe: Probe,
+  stop: AbortSignal,
+  network = realNetwork,
+): Promise<ProbeResult> {
   if (stop.aborted) return outOfTime;
   const { target, check } = probe;
   const timeoutMs = check.timeout ?? defaultTimeoutMs;
@@ -41,7 +45,7 @@ export async function probeTarget(probe: Probe, stop: AbortSignal, network = rea
   const passed = new AbortController();
   const over = AbortSignal.any([stop, passed.signal]);
   const outcomes = await Promise.all(
-    addresses.map(async (address): Promise<Outcome> => {
+    addresses.map(async (address): Promise<ProbeResult> => {
       const refusal = refusalOf(address, check.allowLoopback);
       if (refusal) return { kind: "refused", reason: refusal };
       try {

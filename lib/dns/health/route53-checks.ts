@@ -77,11 +77,11 @@ const reference = /^kubecast1-(?<scope>\w{16})-(?<subject>\w{16})-[A-Z]+-(?<hour
 
 /**
  * Passes in one hour agree on it, so Route 53 gives them one check. A deleted check's reference is spent
- * for days; `attempt` steps past those of this hour.
+ * for days, so an attempt's number is appended, which steps past those of this hour.
  */
-export function referenceOf(scope: string, checked: Checked, now: Date, attempt: number): string {
+export function referenceOf(scope: string, checked: Checked, now: Date): string {
   const hour = Math.floor(now.getTime() / hourMs);
-  return ["kubecast1", scope, subjectOf(checked), settingsOf(checked).Type, hour, attempt].join("-");
+  return ["kubecast1", scope, subjectOf(checked), settingsOf(checked).Type, hour].join("-");
 }
 
 /** In the same order for every pass. */

@@ -45,3 +45,5 @@ export function markerDomain(zone: string): string {
 export function balancerDomain(zone: string): string {
   return `kubecast-lb.${zone}`;
 }
+
+export const isBelow = (name: string, domain: string): boolean => name !== domain && isWithin(name, domain);

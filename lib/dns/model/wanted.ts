@@ -1,5 +1,5 @@
 import type { HealthCheckConfig } from "../../config/schema/health.ts";
-import type { Problem } from "../../util/problems.ts";
+import type { Problem, ProblemCode } from "../../util/problems.ts";
 import { type Origin, rank, tagsOfOrigins } from "./origin.ts";
 import type { RecordSet } from "./record-set.ts";
 
@@ -50,6 +50,23 @@ export interface Doubt extends Problem {
   zones?: readonly string[];
 }
 
+/** Names whose marker has `tag` are derived from what `subject` reads, in `cluster` or else in any. */
+export interface Feed {
+  tag: string;
+  subject: "sources" | `pool ${string}`;
+  cluster?: string;
+}
+
+/** Why an object, or one of its names, is not published. */
+export interface Unpublished {
+  source: string;
+  /** Absent: the whole object. */
+  name?: string;
+  /** A problem's code, or one of the reasons that are no fault. */
+  code: ProblemCode | "filtered" | "other-controller" | "no-names" | "not-attached" | "outside-zones";
+  reason: string;
+}
+
 /** What the config and the clusters ask of DNS. */
 export interface Wanted {
   claims: Claim[];
@@ -57,6 +74,8 @@ export interface Wanted {
   problems: Problem[];
   /** Tags of inputs whose names may go without tripping the deletion guard. */
   unguarded: string[];
+  feeds: Feed[];
+  unpublished: Unpublished[];
 }
 
 /** Keeps a name as it is published, in place of these claims on it. */
@@ -72,5 +91,10 @@ export function combine(parts: readonly Partial<Wanted>[]): Wanted {
     doubts: parts.flatMap((part) => part.doubts ?? []),
     problems: parts.flatMap((part) => part.problems ?? []),
     unguarded: parts.flatMap((part) => part.unguarded ?? []),
+    feeds: parts.flatMap((part) => part.feeds ?? []),
+    unpublished: parts.flatMap((part) => part.unpublished ?? []),
   };
 }
+
+/** What is asked of one zone. */
+export type WantedInZone = Pick<Wanted, "claims" | "doubts" | "unguarded">;

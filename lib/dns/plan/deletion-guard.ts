@@ -14,9 +14,16 @@ export interface Departures extends Census {
   heldAmong?: readonly Census[];
 }
 
+/** The guard's verdict on a zone's departures. Once approved, they go without waiting. */
+export type Hold = NonNullable<ZoneReport["held"]> & { approved: boolean };
+
 const fewestHeld = 5;
 
-export function guardDeletions(departures: Departures, maxDeletePercent: number): ZoneReport["held"] {
+export function guardDeletions(
+  departures: Departures,
+  maxDeletePercent: number,
+  approve: readonly string[] = [],
+): Hold | undefined {
   const { scope, leaving, unsure, heldAmong = [] } = departures;
   const earlierHolds = [...groupBy(heldAmong, ({ owned, guarded }) => `${owned} ${guarded}`).values()];
   const reason = [
@@ -25,7 +32,8 @@ export function guardDeletions(departures: Departures, maxDeletePercent: number)
   ].find(Boolean);
   if (leaving.length === 0 || !reason) return undefined;
   const names = sortedUnique(leaving);
-  return { digest: sha256([scope, ...names].join("\n")).slice(0, 12), names, reason };
+  const digest = sha256([scope, ...names].join("\n")).slice(0, 12);
+  return { digest, names, reason, approved: approve.includes(digest) };
 }
 
 function reasonToHold(
@@ -36,4 +44,8 @@ function reasonToHold(
   if (count >= 2 && count >= owned) return `all ${count} of this owner's names are no longer wanted`;
   if (count < fewestHeld || count * 100 <= maxDeletePercent * guarded) return undefined;
   return `${count} of ${guarded} names are no longer wanted, over maxDeletePercent (${maxDeletePercent})`;
+}
+
+export function stillHeld(hold: Hold | undefined): ZoneReport["held"] {
+  return hold && !hold.approved ? { digest: hold.digest, names: hold.names, reason: hold.reason } : undefined;
 }

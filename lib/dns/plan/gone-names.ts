@@ -1,31 +1,24 @@
 import type { Census } from "../model/marker.ts";
 import type { NameState } from "../model/ownership.ts";
-import type { RecordChange, ZoneReport } from "../model/report.ts";
+import type { RecordChange } from "../model/report.ts";
 import type { Doubt } from "../model/wanted.ts";
-import { guardDeletions } from "./deletion-guard.ts";
+import type { Departures, Hold } from "./deletion-guard.ts";
 import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";
 import { forgetMissing, retire } from "./retire.ts";
 import { stopCountdowns } from "./wanted-name.ts";
 
-export interface DeletionRules {
-  /** Tells this zone's and owner's digests from all others. */
-  scope: string;
-  /** The clusters were read between these two. A wait ends by the first, and begins at the second. */
+/** The clusters were read between `now` and `readBy`. A wait ends by the first, and begins at the second. */
+interface Timing {
   now: Date;
   readBy: Date;
   deleteAfter: number;
-  maxDeletePercent: number;
-  approve: readonly string[];
-  unguarded: ReadonlySet<string>;
 }
 
-type Timing = Pick<DeletionRules, "now" | "readBy" | "deleteAfter">;
-
-export interface GonePlans {
-  plans: NamePlan[];
-  held?: ZoneReport["held"];
-  /** The digest that this plan acts on. */
-  approved?: string;
+export interface DeletionRules extends Timing {
+  /** Tells this zone's and owner's digests from all others. */
+  scope: string;
+  unguarded: ReadonlySet<string>;
+  hold?: Hold;
 }
 
 /** Plans the owner's names that nothing wants. `staying` are its other names. */
@@ -34,7 +27,7 @@ export function planGoneNames(
   staying: readonly NameState[],
   context: PlanContext,
   rules: DeletionRules,
-): GonePlans {
+): { plans: NamePlan[]; departures: Departures } {
   const { doubts, policy } = context;
   const isGuarded = (state: NameState): boolean =>
     state.owned.length > 0 &&
@@ -56,26 +49,23 @@ export function planGoneNames(
   const owned = [...gone, ...staying].filter((state) => state.owned.length > 0);
   const census = { owned: owned.length, guarded: owned.filter(isGuarded).length };
   const censusThen = (state: NameState): Census | undefined => state.holdings[0]?.marker.heldAmong;
-  const hold = guardDeletions(
-    {
-      scope: rules.scope,
-      leaving: leaving.filter(isGuarded).map((state) => state.name),
-      unsure,
-      ...census,
-      heldAmong: leaving.flatMap((state) => censusThen(state) ?? []),
-    },
-    rules.maxDeletePercent,
-  );
-  const approved = hold !== undefined && rules.approve.includes(hold.digest);
+  const departures = {
+    scope: rules.scope,
+    leaving: leaving.filter(isGuarded).map((state) => state.name),
+    unsure,
+    ...census,
+    heldAmong: leaving.flatMap((state) => censusThen(state) ?? []),
+  };
+  const { hold } = rules;
   for (const state of leaving) {
     const caught = hold !== undefined && isGuarded(state);
     plans.push(
-      caught && approved
+      caught && hold.approved
         ? remove(state)
         : leave(state, rules, caught ? { reason: hold.reason, census } : undefined),
     );
   }
-  return approved ? { plans, approved: hold.digest } : { plans, held: hold };
+  return { plans, departures };
 }
 
 /** An inner name that no host leads to answers nobody, so no guard or doubt keeps it; only caches need the wait. */

@@ -3,8 +3,8 @@ import { treeKey } from "../model/inner-names.ts";
 import { type NameState, readOwnership } from "../model/ownership.ts";
 import type { ObservedZone } from "../zones/observe.ts";
 import { describe, type Edit, type NamePlan } from "./name-plan.ts";
+import { assemble, type RecordsPlan } from "./records.ts";
 import { forgetMissing } from "./retire.ts";
-import { assemble, type ZonePlan } from "./zone.ts";
 
 export interface ReleaseRules {
   /** Normalised. */
@@ -13,7 +13,7 @@ export interface ReleaseRules {
   to?: string;
 }
 
-export interface ReleasePlan extends ZonePlan {
+export interface ReleasePlan extends RecordsPlan {
   /** The health checks that the released sets use. */
   checks: string[];
 }

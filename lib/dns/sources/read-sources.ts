@@ -1,5 +1,5 @@
-import type { Kept } from "../../cluster/kept.ts";
 import { parseLabelSelector } from "../../cluster/label-selector.ts";
+import type { LastKnown } from "../../cluster/last-known.ts";
 import type { ClusterReader, KubeObject } from "../../cluster/types.ts";
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import type { SourceConfig } from "../../config/schema/source.ts";
@@ -22,11 +22,10 @@ interface Listing {
   namespace: string | undefined;
 }
 
-/** Throws only `LostRace`, from what is kept. */
 export async function readSources(
   dns: DnsConfig,
   reader: ClusterReader,
-  keptOf: (cluster: string) => Kept | undefined,
+  lastKnownOf: (cluster: string) => LastKnown | undefined,
 ): Promise<Partial<Wanted>> {
   const zoneNames = dns.zones.map((zone) => zone.name);
   const listings = dns.sources.flatMap((config) =>
@@ -38,9 +37,8 @@ export async function readSources(
   );
   const clusters = [...groupBy(listings, ({ cluster }) => cluster)].map(async ([cluster, own]) =>
     completed(
-      own,
       await Promise.all(own.map((each) => readListing(each, reader, zoneNames))),
-      keptOf(cluster),
+      lastKnownOf(cluster),
     ),
   );
   const parts = (await Promise.all(clusters)).flat();
@@ -49,6 +47,11 @@ export async function readSources(
   const disallowedNames = parts.flatMap((part) => part.disallowedNames ?? []);
   return {
     claims,
+    feeds: listings.map((listing) => ({
+      tag: inputTag(inputOf(listing)),
+      subject: "sources",
+      cluster: listing.cluster,
+    })),
     doubts: [...parts.flatMap((part) => part.doubts ?? []), ...doubtsAboutWaiting(waiting, claims)],
     problems: [
       ...parts.flatMap((part) => part.problems ?? []),
@@ -57,19 +60,18 @@ export async function readSources(
   };
 }
 
-/** One cluster's wants, with stand-ins for what is unread, and kept for a later outage. */
+/** One cluster's wants, with the last known ones for what is unread. */
 async function completed(
-  listings: Listing[],
   results: ListingResult[],
-  kept: Kept | undefined,
+  lastKnown: LastKnown | undefined,
 ): Promise<Partial<ObjectWants>[]> {
   const reason = outageReason(results);
-  const last = reason ? decodeListings(await kept?.recall()) : {};
+  const last = reason ? decodeListings(await lastKnown?.recall()) : {};
   const { parts, next, standsIn } = withStandIns(results, last);
   const anyRead = results.some((result) => "objects" in result);
   const outage = reason ? { reason, standsIn } : undefined;
-  const unkept = await kept?.keep(anyRead ? encodeListings(next) : undefined, outage);
-  return unkept ? [{ doubts: listings.map((listing) => unreadListing(listing, unkept)) }] : parts;
+  lastKnown?.note(anyRead ? encodeListings(next) : undefined, outage);
+  return parts;
 }
 
 async function readListing(

@@ -1,5 +1,5 @@
 // Fills what could not be read of one cluster's sources with what it last gave.
-import type { Outage } from "../../cluster/kept.ts";
+import type { Outage } from "../../cluster/last-known.ts";
 import type { Doubt } from "../model/wanted.ts";
 import type { ObjectWants } from "./object-wants.ts";
 

@@ -1,7 +1,7 @@
 import { groupBy } from "../../util/collections.ts";
 import { isWithin, normalizeName } from "../model/names.ts";
 import { rank } from "../model/origin.ts";
-import type { Claim, Doubt } from "../model/wanted.ts";
+import type { Claim, Doubt, Unpublished } from "../model/wanted.ts";
 
 export interface ZoneIdentity {
   name: string;
@@ -47,15 +47,20 @@ function zonesFor<Zone extends ZoneIdentity>(claim: Claim, zones: readonly Zone[
 export function assignZones<Zone extends ZoneIdentity>(
   claims: readonly Claim[],
   zones: readonly Zone[],
-): { claimsIn: (zone: Zone) => Claim[]; doubts: Doubt[] } {
+): { claimsIn: (zone: Zone) => Claim[]; doubts: Doubt[]; unpublished: Unpublished[] } {
   const doubts: Doubt[] = [];
+  const unpublished: Unpublished[] = [];
   const placed = claims.flatMap((claim) => {
     const chosen = zonesFor(claim, zones);
     if (chosen.length === 0 || unknownZone(claim.zones, zones)) doubts.push(...unplaced(claim, zones));
+    if (chosen.length === 0) {
+      const reason = "none of the zones that it may use holds the name";
+      unpublished.push({ source: claim.source, name: claim.name, code: "no-zone", reason });
+    }
     return chosen.map((zone) => ({ zone, claim }));
   });
   const byZone = groupBy(placed, ({ zone }) => zone);
-  return { claimsIn: (zone) => (byZone.get(zone) ?? []).map(({ claim }) => claim), doubts };
+  return { claimsIn: (zone) => (byZone.get(zone) ?? []).map(({ claim }) => claim), doubts, unpublished };
 }
 
 /** A mistyped zone id must not delete the name from the zone that was meant. */

@@ -1,12 +1,11 @@
 import { groupBy } from "../../util/collections.ts";
 import { warning } from "../../util/problems.ts";
-import { isWithin, normalizeName } from "../model/names.ts";
+import { isBelow, isWithin, normalizeName } from "../model/names.ts";
 import { inputTag, rank } from "../model/origin.ts";
 import { readOwnership } from "../model/ownership.ts";
 import { fingerprint, isAddress, plainSet, type RecordSet, valuesOf } from "../model/record-set.ts";
-import type { RecordChange } from "../model/report.ts";
 import { combine, type Wanted } from "../model/wanted.ts";
-import type { FoundZone, ObservedZone } from "../zones/observe.ts";
+import { type FoundZone, type ObservedZone, zoneStepId } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
 
 export interface Family {
@@ -14,30 +13,36 @@ export interface Family {
   found: readonly FoundZone[];
   observed: readonly ObservedZone[];
   wantedIn(zone: Zone): Pick<Wanted, "claims">;
-  /** Waits until the zone is synced. */
-  changesOf(zone: ObservedZone): Promise<RecordChange[]>;
+  /** The sets that a zone further down is planned to gain, each with its step. */
+  gainsOf(zone: FoundZone): Gain[];
 }
 
-type Kind = Pick<RecordSet, "Name" | "Type">;
+export interface Gain extends Pick<RecordSet, "Name" | "Type"> {
+  step?: string;
+}
+
+export interface Delegations extends Wanted {
+  /** By a child's name: the steps that give it what its delegation hides in the parent. */
+  needs: Map<string, string[]>;
+}
 
 /** Short enough for a repair to take hold within the hour. */
 const delegationTtl = 3600;
-/** Only a plan meets a zone that is still missing. */
+/** Never written: the zone is observed and planned again once it exists. */
 const unassigned = ["(the new zone's name servers)"];
 
-const isBelow = (name: string, domain: string): boolean => name !== domain && isWithin(name, domain);
-
 /** What a zone must hold, and keep, for the sake of the configured zones right below it. */
-export async function delegationsIn(parent: ObservedZone, family: Family): Promise<Wanted> {
+export function delegationsIn(parent: ObservedZone, family: Family): Delegations {
   // Route 53 follows no delegation into or out of a private zone.
   const below = parent.private
     ? []
     : family.found.filter((zone) => !zone.private && isBelow(zone.name, parent.name));
   const children = below.filter(({ name }) => !below.some((other) => isBelow(name, other.name)));
-  if (children.length === 0) return combine([]);
+  const needs = new Map<string, string[]>();
+  if (children.length === 0) return { ...combine([]), needs };
   const ownership = readOwnership(parent.name, family.owner, parent.listing ?? []);
 
-  async function delegate(child: FoundZone): Promise<Partial<Wanted>> {
+  function delegate(child: FoundZone): Partial<Wanted> {
     const { name } = child;
     const source = `zone ${name}`;
     const origin = { rank: rank.config, input: source, tenant: "" };
@@ -69,7 +74,8 @@ export async function delegationsIn(parent: ObservedZone, family: Family): Promi
     const message = "it is not delegated yet";
     const doubts = [{ ...warning("not-delegated", source, message), rank: rank.config, fed: [], names }];
     if (!servers) return { doubts };
-    const lost = await wouldLose(parent, child, subtree, family);
+    const { lost, steps } = hiddenBy(parent, child, subtree, family);
+    needs.set(name, [...(child.missing ? [zoneStepId(child)] : []), ...(current ? [] : steps)]);
     // Under a delegation that exists, however wrong, the parent's records have no answer to lose.
     if (current || lost.length === 0) return { claims, doubts };
     const shown = lost.slice(0, 5).map((each) => `${normalizeName(each.Name)} ${each.Type}`);
@@ -79,7 +85,7 @@ export async function delegationsIn(parent: ObservedZone, family: Family): Promi
     return { doubts, problems: [{ level: "warning", code: "not-delegated", source, message: why }] };
   }
 
-  return combine(await Promise.all(children.map(delegate)));
+  return { ...combine(children.map(delegate)), needs };
 }
 
 function nameServersOf({ name, listing, missing }: ObservedZone): string[] | undefined {
@@ -88,24 +94,32 @@ function nameServersOf({ name, listing, missing }: ObservedZone): string[] | und
   return own && valuesOf(own);
 }
 
-/** The parent's sets that nothing would answer for once the child, now synced, is delegated. */
-async function wouldLose(
+/** Of the parent's sets that the delegation hides: those that nothing would answer for, and the steps that bring the rest. */
+function hiddenBy(
   parent: ObservedZone,
   child: FoundZone,
   subtree: readonly FoundZone[],
   family: Family,
-): Promise<RecordSet[]> {
+): { lost: RecordSet[]; steps: string[] } {
   const read = family.observed.filter(({ zone }) => subtree.some((each) => each.zone === zone));
   const contents = new Map(
-    await Promise.all(
-      read.map(async (zone) => [zone.zone, afterSync(zone, await family.changesOf(zone))] as const),
-    ),
+    read.map((zone) => {
+      const sets: Gain[] = [...(zone.listing ?? []), ...family.gainsOf(zone)];
+      return [zone.zone, groupBy(sets, (set) => normalizeName(set.Name))];
+    }),
   );
-  const holds = ({ zone }: FoundZone, name: string, Type: string): boolean =>
-    (contents.get(zone)?.get(name) ?? []).some((other) => answersFor(other.Type, Type));
+  const steps = new Set<string>();
+  function holds({ zone }: FoundZone, name: string, Type: string): boolean {
+    const found = contents
+      .get(zone)
+      ?.get(name)
+      ?.find((other) => answersFor(other.Type, Type));
+    if (found?.step) steps.add(found.step);
+    return found !== undefined;
+  }
   const downwards = subtree.toSorted((a, b) => a.name.length - b.name.length);
 
-  return (parent.listing ?? []).filter((set) => {
+  const lost = (parent.listing ?? []).filter((set) => {
     const name = normalizeName(set.Name);
     if (!isWithin(name, child.name)) return false;
     let holder = child;
@@ -115,17 +129,11 @@ async function wouldLose(
     }
     return !holds(holder, name, set.Type);
   });
+  return { lost, steps: [...steps] };
 }
 
 /** A CNAME becomes an alias at an apex, so either stands for the other. */
 function answersFor(one: string, other: string): boolean {
   const types = [one, other];
   return one === other || (types.includes("CNAME") && types.every((Type) => isAddress({ Name: "", Type })));
-}
-
-function afterSync({ listing = [] }: ObservedZone, changes: readonly RecordChange[]): Map<string, Kind[]> {
-  const created = changes
-    .filter(({ action }) => action === "create")
-    .map(({ name, type }) => ({ Name: name, Type: type }));
-  return groupBy<Kind, string>([...listing, ...created], (set) => normalizeName(set.Name));
 }

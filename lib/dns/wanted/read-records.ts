@@ -1,17 +1,17 @@
-import type { Kept } from "../../cluster/kept.ts";
+import type { LastKnown } from "../../cluster/last-known.ts";
 import type { ClusterReader, Pool } from "../../cluster/types.ts";
 import { type RecordConfig, renderedRecord } from "../../config/schema/dns.ts";
-import { Held, LostRace, messageOf } from "../../util/errors.ts";
+import { Held, messageOf } from "../../util/errors.ts";
 import { normalizeName } from "../model/names.ts";
 import { inputTag, rank } from "../model/origin.ts";
-import { combine, type Wanted } from "../model/wanted.ts";
+import { combine, type Feed, type Wanted } from "../model/wanted.ts";
 import { type RecordEntry, recordDoubt, wantedByRecord } from "./records.ts";
 
 /** What the pass lends to DNS, so that pools and queries are read once for all who need them. */
 export interface RecordInputs {
   reader: ClusterReader;
   pool(name: string): Promise<Pool>;
-  keptSources(cluster: string): Kept | undefined;
+  lastKnownSources(cluster: string): LastKnown | undefined;
   renderRecords(record: RecordConfig & { template: string }): Promise<unknown>;
 }
 
@@ -34,11 +34,16 @@ export async function readRecords(records: readonly RecordConfig[], inputs: Reco
   return combine(await Promise.all(parts));
 }
 
+function poolFeeds(input: string, pool: string | undefined): Feed[] {
+  return pool ? [{ tag: inputTag(input), subject: `pool ${pool}` }] : [];
+}
+
 async function readRecord(entry: RecordEntry, inputs: RecordInputs): Promise<Partial<Wanted>> {
   try {
-    return wantedByRecord(entry, entry.record.pool ? await inputs.pool(entry.record.pool) : undefined);
+    const { pool } = entry.record;
+    const wanted = wantedByRecord(entry, pool ? await inputs.pool(pool) : undefined);
+    return { ...wanted, feeds: poolFeeds(entry.origin.input, pool) };
   } catch (error) {
-    if (error instanceof LostRace) throw error;
     return { doubts: [recordDoubt(entry, messageOf(error))] };
   }
 }
@@ -60,9 +65,8 @@ async function readTemplate(
     const parts = items.map((item, position) =>
       readItem(item, { input, zones: record.zones }, `${file}, item ${position + 1}`, inputs),
     );
-    return combine(await Promise.all(parts));
+    return combine([...(await Promise.all(parts)), { feeds: poolFeeds(input, record.pool) }]);
   } catch (error) {
-    if (error instanceof LostRace) throw error;
     const fed = [inputTag(input)];
     return {
       doubts: [

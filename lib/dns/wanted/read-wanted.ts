@@ -1,6 +1,6 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import { problemOf } from "../../util/problems.ts";
-import { combine, type Wanted } from "../model/wanted.ts";
+import { combine, type Wanted, type WantedInZone } from "../model/wanted.ts";
 import { doubtsAboutZones, type FoundZone } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
 import { assignZones, unknownZone } from "./assign-zones.ts";
@@ -9,18 +9,22 @@ import { type RecordInputs, readRecords } from "./read-records.ts";
 /** What the records and sources ask for, wherever it belongs. */
 export async function readInputs(config: DnsConfig, inputs: RecordInputs): Promise<Wanted> {
   const sources = async () =>
-    (await import("../sources/read-sources.ts")).readSources(config, inputs.reader, inputs.keptSources);
+    (await import("../sources/read-sources.ts")).readSources(config, inputs.reader, inputs.lastKnownSources);
   return combine(
     await Promise.all([readRecords(config.records, inputs), config.sources.length > 0 ? sources() : {}]),
   );
 }
 
-/** What is asked of each configured zone, and what there is to report about the asking. */
+/** What is asked of each configured zone, and what there is to say about the asking. */
+export interface WantedRecords extends Pick<Wanted, "problems" | "feeds" | "unpublished"> {
+  wantedIn(zone: Zone): WantedInZone;
+}
+
 export async function readWanted(
   config: DnsConfig,
   inputs: RecordInputs,
   found: readonly FoundZone[],
-): Promise<{ wantedIn(zone: Zone): Omit<Wanted, "problems">; problems: Wanted["problems"] }> {
+): Promise<WantedRecords> {
   const wanted = await readInputs(config, inputs);
   const placed = assignZones(wanted.claims, found);
   const unheard = [...wanted.doubts, ...placed.doubts];
@@ -34,6 +38,8 @@ export async function readWanted(
       doubts,
       unguarded: wanted.unguarded,
     }),
+    feeds: wanted.feeds,
+    unpublished: [...wanted.unpublished, ...placed.unpublished],
     problems: [...wanted.problems, ...unheard.map(problemOf)],
   };
 }

@@ -20,6 +20,11 @@ export interface ObservedZone extends FoundZone {
   listing?: RecordSet[];
 }
 
+/** Of the step that creates the zone. The ids of its other steps begin with it. */
+export function zoneStepId({ name, id, private: isPrivate, zone }: FoundZone): string {
+  return ["zone", name, id ?? (isPrivate ? "private" : "public"), zone.config.role].filter(Boolean).join(" ");
+}
+
 function explain(error: unknown, signal: AbortSignal): string {
   return signal.aborted ? `the zone could not be read in time: ${messageOf(error)}` : messageOf(error);
 }

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Route53Client } from "@aws-sdk/client-route-53";
 import { clientOptions } from "../../aws/client-options.ts";
-import { mostBusyAttempts, pauseMs } from "./backoff.ts";
+import { type RetryPolicy, retry } from "../../util/retry.ts";
+import { busyPauseMs } from "./zone.ts";
 
 const readActions = ["route53:Get*", "route53:List*"];
 
@@ -35,18 +35,10 @@ export function isBusy(error: unknown): boolean {
 }
 
 /** Repeats a request that Route 53 was too busy for, or gave no clear answer to. It must be safe to repeat. */
-export async function patiently<Result>(
-  request: () => Promise<Result>,
-  signal: AbortSignal,
-): Promise<Result> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await request();
-    } catch (error) {
-      const unclear = (statusOf(error) ?? 500) >= 500 && (error as Error).name !== "CredentialsProviderError";
-      const attempts = isBusy(error) ? mostBusyAttempts : unclear ? mostReadAttempts : 1;
-      if (attempt >= attempts) throw error;
-      await sleep(pauseMs(attempt), undefined, { signal }).catch(() => Promise.reject(error));
-    }
-  }
+export function patiently<Result>(request: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  const policy: RetryPolicy = (error, attempt) => {
+    const unclear = (statusOf(error) ?? 500) >= 500 && (error as Error).name !== "CredentialsProviderError";
+    return isBusy(error) || (unclear && attempt < mostReadAttempts) ? busyPauseMs(attempt) : undefined;
+  };
+  return retry(request, policy, signal);
 }

@@ -57,6 +57,7 @@ export function route53Zone(config: ZoneConfig): Zone {
 
   return {
     config,
+    isRemote: true,
     identify,
     list,
     async create(signal) {

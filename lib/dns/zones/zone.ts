@@ -1,4 +1,5 @@
 import type { ZoneConfig } from "../../config/schema/dns.ts";
+import { backoffMs, withJitter } from "../../util/retry.ts";
 import type { CheckApi } from "../health/route53-checks.ts";
 import type { RecordSet } from "../model/record-set.ts";
 import type { Change } from "../plan/writes.ts";
@@ -21,6 +22,8 @@ export class MissingZone extends Error {
 
 export interface Zone {
   readonly config: ZoneConfig;
+  /** A listing costs requests, so a long-running process goes by what it last saw. */
+  readonly isRemote?: boolean;
   identify(signal: AbortSignal): Promise<{ id: string; private: boolean }>;
   /** For a zone that `identify` found missing. `created` is false where an earlier request had made it. */
   create?(signal: AbortSignal): Promise<{ id: string; created: boolean }>;
@@ -35,4 +38,14 @@ export interface Zone {
   /** A file has none. */
   readonly checks?: CheckApi;
   close(): void;
+}
+
+/** The change bucket refills a full batch in ten seconds; this leaves room for other writers. */
+const mostBusyAttempts = 60;
+
+/** How long to wait after the `attempt`th time that Route 53 was too busy, or undefined to give up. */
+export function busyPauseMs(attempt: number, firstMs = 0): number | undefined {
+  return attempt < mostBusyAttempts
+    ? withJitter(backoffMs(attempt, Math.max(100, firstMs), 2000))
+    : undefined;
 }

@@ -1,9 +1,8 @@
-// The stored form of what a cluster last gave. docs/clusters.md describes it.
-import { parseJson } from "../../cluster/client/http.ts";
-import { sha256 } from "../../util/digest.ts";
+// The stored form of what a cluster last gave.
 
-/** Rises with any change to the meaning of a content, the fields of claims and doubts included. */
-const stateFormat = 1;
+import * as z from "zod";
+import { sha256 } from "../../util/digest.ts";
+import { storedFormat } from "../../util/stored-format.ts";
 
 export interface StateDocument {
   unreadSince?: string;
@@ -11,28 +10,27 @@ export interface StateDocument {
   content?: { settings: string; json: string };
 }
 
+const text = z.string().optional().catch(undefined);
+/** Its version rises with any change to the meaning of a content, a pool's or the sources'. */
+const stored = storedFormat(
+  "format",
+  1,
+  z.object({ about: text, unreadSince: text, settings: text, sha256: text, content: z.unknown().optional() }),
+);
+
 export function formatDocument(about: string, { unreadSince, content }: StateDocument): string {
   const { settings, json } = content ?? {};
-  const head = JSON.stringify({
-    format: stateFormat,
-    about,
-    unreadSince,
-    settings,
-    sha256: json && sha256(json),
-  });
-  return json ? `${head.slice(0, -1)},"content":${json}}\n` : `${head}\n`;
+  const head = stored.format({ about, unreadSince, settings, sha256: json && sha256(json) });
+  // The content is large, and is JSON already.
+  return json ? `${head.slice(0, -2)},"content":${json}}\n` : head;
 }
 
-/** What is damaged counts as absent. */
-export function parseDocument(body: string): StateDocument | { laterFormat: number } {
-  const stored = parseJson<Record<string, unknown>>(body.replace(/^\uFEFF/, "")) ?? {};
-  const { format, unreadSince, settings } = stored;
-  if (typeof format === "number" && format > stateFormat) return { laterFormat: format };
-  if (format !== stateFormat) return {};
-  const json = JSON.stringify(stored.content ?? null);
-  const isTime = typeof unreadSince === "string" && !Number.isNaN(Date.parse(unreadSince));
+/** What is damaged counts as absent. Throws `NewerFormat`. */
+export function parseDocument(body: string, key: string): StateDocument {
+  const { unreadSince = "", settings, sha256: digest, content } = stored.parse(body, key) ?? {};
+  const json = JSON.stringify(content ?? null);
   return {
-    unreadSince: isTime ? new Date(unreadSince).toISOString() : undefined,
-    content: typeof settings === "string" && stored.sha256 === sha256(json) ? { settings, json } : undefined,
+    unreadSince: Number.isNaN(Date.parse(unreadSince)) ? undefined : new Date(unreadSince).toISOString(),
+    content: settings !== undefined && digest === sha256(json) ? { settings, json } : undefined,
   };
 }

@@ -3,50 +3,49 @@
 import * as z from "zod";
 import { internalFolder } from "../../config/store-keys.ts";
 import { putUnlessThere } from "../../store/put-unless-there.ts";
-import type { Store } from "../../store/store.ts";
+import { jsonWrite, type Store } from "../../store/store.ts";
 import { sha256 } from "../../util/digest.ts";
 import { messageOf } from "../../util/errors.ts";
-import type { Problem } from "../../util/problems.ts";
+import { failure, type Problem } from "../../util/problems.ts";
+import { NewerFormat, storedFormat } from "../../util/stored-format.ts";
 import type { Report } from "../report.ts";
 
 export type Pause = NonNullable<Report["paused"]>;
 
 export const pauseKey = `${internalFolder}/pause.json`;
 
-const flag = z.object({
-  version: z.literal(1),
-  paused: z.object({ since: z.string(), reason: z.string().optional() }).nullable(),
-});
+const flag = storedFormat(
+  "version",
+  1,
+  z.object({ paused: z.object({ since: z.string(), reason: z.string().optional() }).nullable() }),
+);
 
-const format = (paused: Pause | undefined): string =>
-  `${JSON.stringify({ version: 1, paused: paused ?? null })}\n`;
-
-const runningDigest = sha256(format(undefined));
+const format = (paused: Pause | undefined): string => flag.format({ paused: paused ?? null });
 
 /** So that only the first pass of a pause downloads the flag. */
-const lastRead = new WeakMap<Store, { version: string; paused: Pause | undefined }>();
+export interface KnownPause {
+  version?: string;
+  paused?: Pause;
+}
 
 /** Throws unless the flag is certainly absent, or understood. */
-async function readPause(store: Store, signal: AbortSignal): Promise<Pause | undefined> {
+async function readPause(store: Store, known: KnownPause, signal: AbortSignal): Promise<Pause | undefined> {
   const stored = await store.head(pauseKey, signal);
-  if (!stored || stored.sha256 === runningDigest) return undefined;
-  const last = lastRead.get(store);
-  if (last?.version === stored.version) return last.paused;
+  if (!stored || stored.sha256 === sha256(format(undefined))) return undefined;
+  if (known.version === stored.version) return known.paused;
   const found = await store.get(pauseKey, signal);
-  if (!found) return undefined;
-  const paused = parse(found.body);
-  lastRead.set(store, { version: found.version, paused });
-  return paused;
+  return found && Object.assign(known, { version: found.version, paused: parse(found.body) }).paused;
 }
 
 function parse(body: string): Pause | undefined {
+  const remedy = "kubecast pause or kubecast resume replaces it";
   try {
-    return flag.parse(JSON.parse(body.trim())).paused ?? undefined;
-  } catch {
-    throw new Error(
-      `${pauseKey} is damaged or from a newer kubecast; kubecast pause or kubecast resume replaces it`,
-    );
+    const found = flag.parse(body, pauseKey);
+    if (found) return found.paused ?? undefined;
+  } catch (error) {
+    if (!(error instanceof NewerFormat)) throw error;
   }
+  throw new Error(`${pauseKey} is damaged or from a newer kubecast; ${remedy}`);
 }
 
 /** Resolves to the pause that was in force. Pausing again keeps its time, and its reason unless one is given. */
@@ -58,11 +57,10 @@ export async function setPause(
   const stored = await store.get(pauseKey, signal);
   if (!stored && !wanted) return undefined;
   // A flag that cannot be understood is replaced.
-  const before = await readPause(store, signal).catch(() => undefined);
+  const before = await readPause(store, {}, signal).catch(() => undefined);
   const body = format(wanted && before ? { ...before, reason: wanted.reason ?? before.reason } : wanted);
   if (body === stored?.body) return before;
-  const write = { body, contentType: "application/json", timestamp: new Date().toISOString(), secret: false };
-  await putUnlessThere(store, pauseKey, { ...write, expected: stored?.version }, signal);
+  await putUnlessThere(store, pauseKey, jsonWrite(body, new Date(), stored?.version), signal);
   return before;
 }
 
@@ -75,11 +73,11 @@ export interface Stop {
 
 export async function findStop(
   store: Store,
-  dryRun: boolean,
+  known: KnownPause,
   signal: AbortSignal,
 ): Promise<Stop | undefined> {
   try {
-    const paused = await readPause(store, signal);
+    const paused = await readPause(store, known, signal);
     if (!paused) return undefined;
     const why = paused.reason ? ` (${paused.reason})` : "";
     const message = `writes are paused since ${paused.since}${why}; kubecast resume restarts them`;
@@ -87,7 +85,7 @@ export async function findStop(
   } catch (error) {
     const message = `nothing is written while it is unknown whether writes are paused: ${messageOf(error)}`;
     return {
-      problem: { level: dryRun ? "warning" : "error", code: "pause-unread", source: "pause", message },
+      problem: failure("pause-unread", "pause", message),
     };
   }
 }

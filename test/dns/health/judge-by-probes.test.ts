@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { healthCheck } from "../../../lib/config/schema/health.ts";
-import { judgeByProbes } from "../../../lib/dns/health/judge-by-probes.ts";
+import { judgeByProbes, storeCounts } from "../../../lib/dns/health/judge-by-probes.ts";
+import { emptyMemory } from "../../../lib/pass/memory.ts";
 import { LostRace } from "../../../lib/util/errors.ts";
 import { startBackend } from "./backend.ts";
 
@@ -24,18 +25,32 @@ async function bed(settings = {}) {
       state.body = body;
     },
   };
+  const memory = emptyMemory();
   /** A new process, unless `store` is given. */
-  async function judge({ after = 60_000, names = ["a"], ...job } = {}) {
+  async function judge({
+    after = 60_000,
+    names = ["a"],
+    dryRun = false,
+    elsewhere = undefined,
+    ...more
+  } = {}) {
     state.time += after;
     const targets = names.map((name) => ({ name, target: "127.0.0.1", check }));
     const { signal } = new AbortController();
-    const defaults = { store: { ...store }, owner: "prod", now: new Date(state.time), dryRun: false, signal };
-    const { unhealthy, problems } = await judgeByProbes(targets, {
-      ...defaults,
+    const { probes } = more.store ? memory : emptyMemory();
+    const known = dryRun ? probes.uncounted : probes.counted;
+    const job = {
+      store,
+      memory: known,
+      owner: "prod",
+      now: new Date(state.time),
+      signal,
       probing: () => signal,
-      mayForget: () => false,
-      ...job,
-    });
+      ...more,
+    };
+    const judged = await judgeByProbes(targets, elsewhere, job);
+    const { unhealthy, problems } =
+      judged.step && !dryRun ? await storeCounts(judged.step, targets, job) : judged;
     return { out: unhealthy.size, said: problems.map(({ message }) => message).join("\n") };
   }
   return { backend, state, store, judge, stored: () => Object.keys(JSON.parse(state.body).targets) };
@@ -88,7 +103,7 @@ test("a lost race keeps the other writer's entries", async () => {
 test.each([
   [{ body: "{" }, "damaged"],
   [{ body: '{"version":1,"targets":{"a 127.0.0.1":{"healthy":0}}}' }, "damaged"],
-  [{ body: '{"version":2}' }, "a later kubecast"],
+  [{ body: '{"version":2}' }, "a newer kubecast"],
   [{ broken: "get" }, "denied"],
   [{ broken: "put" }, "denied"],
 ])("a state with %j removes nothing", async (fault, said) => {
@@ -110,7 +125,7 @@ test("a store that takes no writes cannot keep a recovered target out", async ()
 test("only targets that are known to be gone are forgotten", async () => {
   const { judge, stored } = await bed();
   await judge({ names: ["a", "b", "c"] });
-  await judge({ mayForget: (key) => !key.startsWith("b ") });
+  await judge({ elsewhere: ["b 127.0.0.1"] });
   expect(stored()).toEqual(["a 127.0.0.1", "b 127.0.0.1"]);
 });
 

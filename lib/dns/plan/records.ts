@@ -9,11 +9,12 @@ import { isInnerName } from "../model/inner-names.ts";
 import { readOwnership } from "../model/ownership.ts";
 import type { RecordSet } from "../model/record-set.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
-import type { Wanted } from "../model/wanted.ts";
+import type { WantedInZone } from "../model/wanted.ts";
 import { chooseAliases, doubtsAboutTargets, ownZoneId } from "../wanted/aliases.ts";
 import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
 import { indexDoubts } from "../wanted/doubts.ts";
 import { resolveClaims } from "../wanted/resolve-claims.ts";
+import type { Departures, Hold } from "./deletion-guard.ts";
 import { planGoneNames, planUnusedName } from "./gone-names.ts";
 import { keepAliasesWhole } from "./keep-aliases-whole.ts";
 import type { NamePlan, PlanContext } from "./name-plan.ts";
@@ -21,35 +22,34 @@ import { type OrderedWrite, orderWrites } from "./order-writes.ts";
 import { planWantedName } from "./wanted-name.ts";
 import { fitsBatch, sizeOf, writesOf } from "./writes.ts";
 
-export interface ZoneInputs {
+export interface RecordsInputs {
   zone: ZoneIdentity & { shared: boolean };
   listing: readonly RecordSet[];
   /** With only the claims that belong in this zone. */
-  wanted: Omit<Wanted, "problems">;
+  wanted: WantedInZone;
   owner: string;
-  rules: Pick<DnsConfig, "policy" | "deleteAfter" | "maxDeletePercent">;
+  rules: Pick<DnsConfig, "policy" | "deleteAfter">;
   balancing: BalanceRules;
   /** Default: everything is healthy. */
   health?: Health;
-  approve: readonly string[];
+  /** Absent until the guard has judged the departures. */
+  hold?: Hold;
   now: Date;
   /** When reading the clusters had ended. Default: `now`. */
   readBy?: Date;
 }
 
-export interface ZonePlan {
+export interface RecordsPlan {
   writes: OrderedWrite[];
   /** What is reported without being written. */
   notes: RecordChange[];
   unchanged: number;
   problems: Problem[];
-  held?: ZoneReport["held"];
-  approved?: string;
   balanced?: ZoneReport["balanced"];
 }
 
-export function planZone(inputs: ZoneInputs): ZonePlan {
-  const { zone, listing, wanted, owner, rules, approve, now, health = () => ({ healthy: true }) } = inputs;
+export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: Departures } {
+  const { zone, listing, wanted, owner, rules, hold, now, health = () => ({ healthy: true }) } = inputs;
   const ownership = readOwnership(zone.name, owner, listing);
   const shaped = balance(zone, chooseAliases(zone, wanted.claims, ownership), inputs.balancing, health);
   const { sets, problems } = resolveClaims(zone.name, shaped.claims);
@@ -76,8 +76,8 @@ export function planZone(inputs: ZoneInputs): ZonePlan {
   );
   const gone = sortedUnique(ownership.ownedNames.filter((name) => !sets.has(name))).map(ownership.at);
   const scope = [owner, zone.name, zone.id].join(" ");
-  const deletion = { ...rules, scope, now, readBy: inputs.readBy ?? now, approve };
-  const { plans: leaving, ...guard } = planGoneNames(
+  const deletion = { ...rules, scope, now, readBy: inputs.readBy ?? now, hold };
+  const { plans: leaving, departures } = planGoneNames(
     gone.filter(({ name }) => !isInner(name)),
     staying.map((plan) => plan.state).filter(({ name }) => !isInner(name)),
     context,
@@ -95,13 +95,13 @@ export function planZone(inputs: ZoneInputs): ZonePlan {
   return {
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...held],
-    ...guard,
+    departures,
     ...(shaped.hosts.length > 0 && { balanced: shaped.hosts }),
   };
 }
 
 /** Turns names' plans into ordered writes. */
-export function assemble(owner: string, plans: readonly NamePlan[]): Omit<ZonePlan, "problems"> {
+export function assemble(owner: string, plans: readonly NamePlan[]): Omit<RecordsPlan, "problems"> {
   const notes = plans.flatMap((plan) => plan.notes);
   const writes = plans.flatMap((plan) => {
     const own = writesOf(owner, plan);

@@ -1,0 +1,142 @@
+// The plan and guard stages for zones.
+
+import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
+import { warning } from "../../util/problems.ts";
+import { checkedKey, checkerOf } from "../health/checked.ts";
+import type { HealthFacts, HealthJob } from "../health/probe.ts";
+import { treeKey } from "../model/inner-names.ts";
+import { parseMarker } from "../model/marker.ts";
+import { combine, type Feed } from "../model/wanted.ts";
+import { delegationsIn, type Gain } from "../wanted/delegate.ts";
+import type { WantedRecords } from "../wanted/read-wanted.ts";
+import { type FoundZone, type ObservedZone, zoneStepId } from "../zones/observe.ts";
+import { type CheckIds, checkPlanner, detachedBy, spareChecks, undeletedChecks } from "./checks.ts";
+import { guardDeletions, type Hold } from "./deletion-guard.ts";
+import { planRecords } from "./records.ts";
+import { stepsOf, type ZonePlan } from "./steps.ts";
+import { setsOf, type Write } from "./writes.ts";
+
+/** What zones are planned from. */
+export interface DnsFacts extends HealthJob {
+  wanted: WantedRecords;
+  /** When reading the clusters had ended. `now` is from before it began. */
+  readBy: Date;
+  health: HealthFacts;
+  /** The steps that store what a feed gave in this pass. */
+  stateSteps(feed: Feed): string[];
+}
+
+/** What was not known when a zone was first planned. */
+export interface Revision {
+  hold?: Hold;
+  unhealthy?: ReadonlySet<string>;
+  checkIds?: CheckIds;
+}
+
+/** Of the zones that could be read. A child comes before its parent, whose delegation depends on it. */
+export async function planZones(facts: DnsFacts): Promise<ZonePlan[]> {
+  const plans: ZonePlan[] = [];
+  const read = facts.observed.filter(({ listing }) => listing);
+  const depthOf = ({ name }: ObservedZone): number => name.split(".").length;
+  read.sort((a, b) => depthOf(b) - depthOf(a) || compareText(zoneStepId(a), zoneStepId(b)));
+  for (const level of groupBy(read, depthOf).values())
+    plans.push(...(await Promise.all(level.map((zone) => planZone(zone, facts, plans)))));
+  return plans;
+}
+
+/** A hold reaches markers, aliases and inner names too, so its zone is planned again under it. */
+export function guardZones(
+  plans: ZonePlan[],
+  facts: DnsFacts,
+  approve: readonly string[],
+): Promise<ZonePlan[]> {
+  return Promise.all(
+    plans.map((plan) => {
+      const hold = plan.departures && guardDeletions(plan.departures, facts.config.maxDeletePercent, approve);
+      return hold ? planZone(zoneOf(plan, facts), facts, plans, { hold }) : plan;
+    }),
+  );
+}
+
+export function zoneOf({ id }: ZonePlan, { observed }: DnsFacts): ObservedZone {
+  return observed.find((zone) => zone.listing && zoneStepId(zone) === id) as ObservedZone;
+}
+
+/** It writes nothing, and reads only what few plans need: the zone's quota, and whose checks it lets go of. */
+export async function planZone(
+  zone: ObservedZone,
+  facts: DnsFacts,
+  others: readonly ZonePlan[],
+  { hold, checkIds, unhealthy = facts.health.unhealthy }: Revision = {},
+): Promise<ZonePlan> {
+  const { owner, now, wanted, signal } = facts;
+  const listed = facts.health.listed.get(zone.zone);
+  const checks = Array.isArray(listed) ? checkPlanner(zone, listed, { owner, now, checkIds }) : undefined;
+  const unread = typeof listed === "string" ? listed : undefined;
+  const delegations = delegationsIn(zone, {
+    ...facts,
+    ...wanted,
+    gainsOf: (child) => gainsOf(child, others),
+  });
+  const records = planRecords({
+    ...facts,
+    zone,
+    listing: zone.listing ?? [],
+    wanted: combine([wanted.wantedIn(zone.zone), delegations]),
+    rules: facts.config,
+    hold,
+    health: (checked) =>
+      listed !== undefined && checkerOf(checked) === "route53"
+        ? { healthy: true, checkId: checks?.idOf(checked), unread }
+        : { healthy: !unhealthy.has(checkedKey(checked)) },
+  });
+  const plan = { ...(await stepsOf(zone, records, () => zone.zone.quota(signal))), hold };
+
+  const stateNeeds = stateNeedsOf(facts);
+  const { step: counts } = facts.health;
+  const probed = new Set(counts?.round.probes.map(({ key }) => treeKey(key.slice(0, key.indexOf(" ")))));
+  for (const step of plan.records) {
+    step.needs.push(...stateNeeds(step), ...(delegations.needs.get(step.name) ?? []));
+    if (counts && probed.has(treeKey(step.name))) step.needs.push(counts.id);
+  }
+  plan.problems.push(...delegations.problems);
+  if (unread) plan.problems.push(warning("health-checks-unread", `zone ${zone.name}`, unread));
+  Object.assign(plan.checks, checks?.stepsFor(plan.records));
+
+  // A config that has just lost its last `healthCheck` still has checks to delete.
+  const detached = checks ? [] : detachedBy(zone, plan.records);
+  if (zone.zone.checks && (checks || detached.length > 0)) {
+    try {
+      const all = Array.isArray(listed) ? listed : await zone.zone.checks.list(signal);
+      plan.checks.delete = spareChecks(zone, plan.records, all, facts);
+    } catch (error) {
+      plan.problems.push(undeletedChecks(zone.name, detached, error));
+    }
+  }
+  return plan;
+}
+
+function gainsOf(zone: FoundZone, plans: readonly ZonePlan[]): Gain[] {
+  const { records = [] } = plans.find(({ id }) => id === zoneStepId(zone)) ?? {};
+  return records
+    .filter(({ refused }) => !refused)
+    .flatMap((step) => setsOf(step, "CREATE").map(({ Name, Type }) => ({ Name, Type, step: step.id })));
+}
+
+/**
+ * What a cluster gave is stored before it is published: older content, standing in later, would withdraw it.
+ * Every write swaps a marker, whose tags say which inputs feed the name before and after.
+ */
+function stateNeedsOf({ wanted, stateSteps }: DnsFacts): (write: Write) => string[] {
+  const pairs = wanted.feeds.flatMap((feed) => stateSteps(feed).map((id) => ({ tag: feed.tag, id })));
+  const byTag = new Map(
+    [...groupBy(pairs, ({ tag }) => tag)].map(([tag, own]) => [tag, sortedUnique(own.map(({ id }) => id))]),
+  );
+  if (byTag.size === 0) return () => [];
+  return ({ changes }) =>
+    sortedUnique(
+      changes
+        .flatMap(({ ResourceRecordSet: set }) => (set.Type === "TXT" && parseMarker(set)?.from) || [])
+        .flatMap((tag) => byTag.get(tag) ?? []),
+    );
+}

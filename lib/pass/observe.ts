@@ -1,0 +1,51 @@
+// The observe stage. No cluster is read before every destination is observed, and each write is conditional on
+// that observation. So whatever a pass overwrites was written from a view older than its own.
+
+import type { OutputConfig } from "../config/schema/config.ts";
+import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
+import type { StoredObject } from "../store/store.ts";
+import { messageOf } from "../util/errors.ts";
+import type { Pass } from "./context.ts";
+import type { Selection } from "./select.ts";
+import { observeState, type State } from "./state/state.ts";
+
+export interface ObservedOutput {
+  key: string;
+  config: OutputConfig;
+  stored?: StoredObject;
+  error?: string;
+}
+
+export interface Observed {
+  outputs: ObservedOutput[];
+  zones: ObservedZone[];
+  /** Every configured zone. */
+  found: FoundZone[];
+  state: State;
+  /** Present if there are zones. */
+  dns?: typeof import("../dns/stages.ts");
+  /** From before any cluster is read. */
+  now: Date;
+}
+
+export async function observe(
+  selection: Selection,
+  signal: AbortSignal,
+  { runtime, budget }: Pass,
+): Promise<Observed> {
+  const head = async ([key, config]: [string, OutputConfig]): Promise<ObservedOutput> => {
+    try {
+      return { key, config, stored: await runtime.store.head(key, signal) };
+    } catch (error) {
+      return { key, config, error: messageOf(error) };
+    }
+  };
+  const [outputs, zones, dns] = await Promise.all([
+    Promise.all(selection.outputs.map(head)),
+    Promise.all(selection.zones.map((zone) => observeZone(zone, signal))),
+    selection.zones.length > 0 ? import("../dns/stages.ts") : undefined,
+  ]);
+  // State stands in for clusters, so it too must be no older than the destinations.
+  const state = await observeState(runtime, selection, budget);
+  return { outputs, zones, found: selection.found, state, dns, now: runtime.now() };
+}

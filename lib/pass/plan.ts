@@ -1,0 +1,100 @@
+// The probe, plan and guard stages.
+
+import type { CountStep, ProbeMemory } from "../dns/health/judge-by-probes.ts";
+import type { HealthJob } from "../dns/health/probe.ts";
+import type { Unpublished } from "../dns/model/wanted.ts";
+import type { ZonePlan } from "../dns/plan/steps.ts";
+import type { DnsFacts } from "../dns/plan/zones.ts";
+import { compareText } from "../util/collections.ts";
+import type { Problem } from "../util/problems.ts";
+import type { Step } from "../util/steps.ts";
+import type { Pass } from "./context.ts";
+import { type Derived, hasCommands } from "./derive.ts";
+import type { Observed } from "./observe.ts";
+import type { OutputReport } from "./report.ts";
+import type { StateStep } from "./state/slot.ts";
+
+export interface FilePlan extends Step {
+  report: OutputReport;
+  problems: Problem[];
+  /** It goes through the installer, which also repairs a mode and runs a pending reload. */
+  install: boolean;
+}
+
+/**
+ * Every write of a pass, as sorted, plain data. It names a file or a document by its key and never holds the body,
+ * so it can be printed without a Secret.
+ */
+export interface Plan {
+  state: StateStep[];
+  probeCounts?: CountStep;
+  /** Each with its creation, health checks and records. */
+  zones: ZonePlan[];
+  files: FilePlan[];
+  /** What belongs to no one zone or file. */
+  problems: Problem[];
+  unpublished: Unpublished[];
+}
+
+/** What a plan is made from. The bodies that it names are here. */
+export interface Facts {
+  observed: Observed;
+  derived: Derived;
+  zones?: DnsFacts;
+}
+
+export async function probe(
+  observed: Observed,
+  derived: Derived,
+  memory: ProbeMemory,
+  pass: Pass,
+): Promise<Facts> {
+  const { dns, found, now, state } = observed;
+  const { config, store } = pass.runtime;
+  if (!dns || !derived.records || !config.dns || !config.owner) return { observed, derived };
+  const job: HealthJob = {
+    owner: config.owner,
+    config: config.dns,
+    balancing: dns.balanceRulesOf(config),
+    found,
+    observed: observed.zones,
+    now,
+    store,
+    memory,
+    probing: pass.budget.observing,
+    signal: pass.budget.final,
+  };
+  const health = await dns.probeHealth(derived.records.wanted, job);
+  return { observed, derived, zones: { ...job, ...derived.records, health, stateSteps: state.stepsFor } };
+}
+
+export async function plan({ observed: { state, dns }, derived, zones }: Facts): Promise<Plan> {
+  // First, since the other steps name these.
+  const stateSteps = await state.plan(derived.isLast);
+  const files = derived.files.map((file): FilePlan => {
+    const { key, config, report, problems, write } = file;
+    const needs =
+      write && config.pool !== undefined ? state.stepsFor({ subject: `pool ${config.pool}` }) : [];
+    return { id: `file ${key}`, needs, report, problems, install: hasCommands(file) };
+  });
+  const { problems = [], unpublished = [] } = zones?.wanted ?? {};
+  return {
+    state: stateSteps,
+    probeCounts: zones?.health.step,
+    zones: (zones && (await dns?.planZones(zones))) ?? [],
+    files: files.sort((a, b) => compareText(a.id, b.id)),
+    problems,
+    unpublished,
+  };
+}
+
+export async function guard(
+  planned: Plan,
+  { observed, zones }: Facts,
+  approve: readonly string[] = [],
+): Promise<Plan> {
+  return {
+    ...planned,
+    zones: (zones && (await observed.dns?.guardZones(planned.zones, zones, approve))) ?? [],
+  };
+}
