@@ -133,10 +133,10 @@ describe("an update", () => {
 test("a diff is coloured line by line", () => {
   const text = format(report({ outputs: [{ key: "ips", action: "update", diff }] }), coloured);
   expect(text.split("\n").slice(2, 6)).toEqual([
-    "      \u001b[36m@@ -1,2 +1,2 @@\u001b[0m",
+    "      \u001b[36m@@ -1,2 +1,2 @@\u001b[39m",
     "       same",
-    "      \u001b[31m--- old\u001b[0m",
-    "      \u001b[32m+++ new\u001b[0m",
+    "      \u001b[31m--- old\u001b[39m",
+    "      \u001b[32m+++ new\u001b[39m",
   ]);
 });
 

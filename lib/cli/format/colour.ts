@@ -1,10 +1,11 @@
-const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+import { styleText } from "node:util";
 
-export type Style = keyof typeof codes;
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 export type Paint = (style: Style, text: string) => string;
 
 export const plain: Paint = (_style, text) => text;
-export const coloured: Paint = (style, text) => `\u001b[${codes[style]}m${text}\u001b[0m`;
+// `paintFor` decides, since the rules of `styleText` differ between versions of Node.
+export const coloured: Paint = (style, text) => styleText(style, text, { validateStream: false });
 
 export function paintFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv = process.env): Paint {
   if (env.NO_COLOR) return plain;
