@@ -15,7 +15,7 @@ import { describeFailure, findingEntries, finishedEntry, warningEntry } from "./
 import { Monitor } from "./monitor.ts";
 import { Recording } from "./recording.ts";
 import { fitResult, type Result } from "./result.ts";
-import { passDeadline, stayTimes } from "./timing.ts";
+import { lingerTimes, passDeadline } from "./timing.ts";
 
 interface Job {
   parts: Part[];
@@ -106,7 +106,7 @@ class PassFunction {
     const periodMs = tick && share && this.#lingerPeriod(warm.config, share);
     if (periodMs) {
       warm.lingerer ??= (await import("./linger.ts")).createLingerer(warm.config, this.#log);
-      const times = stayTimes(arrivedAt, periodMs, deadline);
+      const times = lingerTimes(arrivedAt, periodMs, deadline);
       return warm.lingerer.linger({ parts: this.#job.parts, share }, times, (report, cutShort) => {
         recording?.add(report, cutShort);
         recording?.recordSoFar();

@@ -4,13 +4,13 @@ import type { Scope } from "../pass/select.ts";
 import { isWrite } from "../status/findings.ts";
 import { createWatcher, type Watcher, type Watching } from "../watch/watcher.ts";
 import type { Log } from "./invocation.ts";
+import { LingerReport, writesOf } from "./linger-report.ts";
 import { findingEntries } from "./log-entries.ts";
-import { StayReport, writesOf } from "./stay-report.ts";
-import type { StayTimes } from "./timing.ts";
+import type { LingerTimes } from "./timing.ts";
 
 /** Kept between invocations, so that a warm one resumes its watches. */
 export interface Lingerer {
-  linger(scope: Scope, times: StayTimes, onPass?: Watching["onReport"]): Promise<Report>;
+  linger(scope: Scope, times: LingerTimes, onPass?: Watching["onReport"]): Promise<Report>;
   tokenExpiry: Watcher["tokenExpiry"];
   close(): void;
 }
@@ -24,13 +24,13 @@ export function createLingerer(config: Config, log: Log): Lingerer {
       const stop = new AbortController();
       const logNews = newsLog(log);
       let timer: NodeJS.Timeout | undefined;
-      let report: StayReport | undefined;
+      let report: LingerReport | undefined;
       function onReport(pass: Report, cutShort: boolean): void {
         logNews(cutShort ? writesOf(pass) : pass);
         onPass?.(pass, cutShort);
         if (report) report.add(pass, cutShort);
         else {
-          report = new StayReport(pass);
+          report = new LingerReport(pass);
           // Only now, so that every invocation has one complete pass to be judged by.
           timer = setTimeout(() => stop.abort(), Math.max(0, stopAt - Date.now()));
         }
@@ -39,7 +39,7 @@ export function createLingerer(config: Config, log: Log): Lingerer {
         .run({ ...scope, deadline, stop: stop.signal, onReport })
         .finally(() => clearTimeout(timer));
       // A run begins with a pass, or throws.
-      return (report as StayReport).whole();
+      return (report as LingerReport).whole();
     },
     tokenExpiry: watcher.tokenExpiry,
     close: watcher.close,

@@ -6,7 +6,7 @@ const gapMs = 2000;
 const finishingMs = 5000;
 
 /** In epoch milliseconds: when a lingering function begins no more work, and when its last pass has returned. */
-export interface StayTimes {
+export interface LingerTimes {
   stopAt: number;
   deadline: number;
 }
@@ -16,7 +16,11 @@ export function passDeadline(now: number, remainingMs: number | undefined): numb
 }
 
 /** Counted from the tick's arrival: its `time` would turn a steady delay in delivery into a gap. */
-export function stayTimes(arrivedAt: number, periodMs: number, latest = Number.POSITIVE_INFINITY): StayTimes {
+export function lingerTimes(
+  arrivedAt: number,
+  periodMs: number,
+  latest = Number.POSITIVE_INFINITY,
+): LingerTimes {
   const deadline = Math.min(arrivedAt + periodMs - gapMs + finishingMs, latest);
   return { stopAt: deadline - finishingMs, deadline };
 }

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
 import { createLingerer } from "../../lib/lambda/linger.ts";
-import { stayTimes } from "../../lib/lambda/timing.ts";
+import { lingerTimes } from "../../lib/lambda/timing.ts";
 import { createWatcher } from "../../lib/watch/watcher.ts";
 import { report } from "./reports.ts";
 
@@ -20,7 +20,7 @@ async function lingerThrough(passes, cutShort?) {
   const lingerer = createLingerer(configFrom({}, "/p/kubecast.yaml"), ({ message, fields }) =>
     logged.push(`${message} ${fields.action ?? fields.reason}`),
   );
-  return { result: await lingerer.linger({ parts: ["outputs"] }, stayTimes(Date.now(), 60_000)), logged };
+  return { result: await lingerer.linger({ parts: ["outputs"] }, lingerTimes(Date.now(), 60_000)), logged };
 }
 
 const output = (action, key = "a") => ({ outputs: [{ key, action }] });
@@ -41,7 +41,7 @@ test.each([
   [900_000, { stopAt: 58_000, deadline: 63_000 }],
   [30_000, { stopAt: 25_000, deadline: 30_000 }],
 ])("with Lambda's deadline at %s, lingering for a minute has the times %j", (latest, times) => {
-  expect(stayTimes(0, 60_000, latest)).toEqual(times);
+  expect(lingerTimes(0, 60_000, latest)).toEqual(times);
 });
 
 test("each write is logged, and a problem only when it appears", async () => {

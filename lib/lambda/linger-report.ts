@@ -27,7 +27,7 @@ export function writesOf(report: Report): Report {
 }
 
 /** Every write of a lingering invocation, in order, and how its last complete pass left the rest. */
-export class StayReport {
+export class LingerReport {
   readonly #outputs: OutputReport[] = [];
   readonly #zones = new Map<string, ZoneReport>();
   readonly #startedAt: Date;
