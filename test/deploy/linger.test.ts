@@ -3,7 +3,7 @@ import { configFrom } from "../../lib/config/load.ts";
 import { functionDefinition } from "../../lib/deploy/functions.ts";
 import { checkLinger } from "../../lib/deploy/schedule.ts";
 import { parseSettings } from "../../lib/deploy/settings.ts";
-import { passDeadline, stayTimes } from "../../lib/lambda/timing.ts";
+import { lingerTimes, passDeadline } from "../../lib/lambda/timing.ts";
 
 function deployed(name, settings, linger = true) {
   const config = configFrom({ linger }, "/p/kubecast.yaml");
@@ -31,7 +31,7 @@ test("plan, and a config without linger, keep the timeout of one pass", () => {
 
 test("the derived timeout does not shorten the stay", () => {
   const [timeout] = deployed("render", {});
-  expect(stayTimes(0, 60_000, passDeadline(0, Number(timeout) * 1000))).toEqual(stayTimes(0, 60_000));
+  expect(lingerTimes(0, 60_000, passDeadline(0, Number(timeout) * 1000))).toEqual(lingerTimes(0, 60_000));
 });
 
 test.each([

@@ -89,7 +89,7 @@ describe("plan and sync", () => {
     expect(stdout).toContain("      -192.0.2.1:80\n      +192.0.2.2:80\n");
     expect(stdout).toContain("      192.0.2.1 → 192.0.2.2\n");
     expect((await run("plan", { FORCE_COLOR: "1", NO_COLOR: "" })).stdout).toContain(
-      "\u001b[32m+192.0.2.2:80\u001b[0m",
+      "\u001b[32m+192.0.2.2:80\u001b[39m",
     );
   });
 

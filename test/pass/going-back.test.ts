@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { StayReport } from "../../lib/lambda/stay-report.ts";
+import { LingerReport } from "../../lib/lambda/linger-report.ts";
 import { readJournal } from "../../lib/operations/journal.ts";
 import { runRelease } from "../../lib/operations/release.ts";
 import { runPass } from "../../lib/pass/pass.ts";
@@ -75,7 +75,7 @@ test("a paused pass says what it would do and writes nothing, until resume", asy
   const resumed = await world.sync();
   expect(world.live()).toEqual([two, two]);
 
-  const stay = new StayReport(report);
+  const stay = new LingerReport(report);
   expect(stay.whole()).toMatchObject({ dryRun: true, paused, totals: { update: 2 } });
   stay.add(resumed, false);
   expect(stay.whole()).toMatchObject({ dryRun: false, totals: { update: 2 } });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { configFiles } from "../../../lib/config/locations.ts";
+import { deployErrors } from "../../../lib/deploy/deploy-errors.ts";
 import { grantsFor } from "../../../lib/deploy/grants.ts";
-import { obstaclesTo } from "../../../lib/deploy/obstacles.ts";
 import { createWatcher } from "../../../lib/watch/watcher.ts";
 import { node } from "../../support/objects.ts";
 import { createWorld } from "../../support/world.ts";
@@ -137,7 +137,7 @@ test("a deployment grants, packs or refuses each header's secret", async () => {
     JSON.stringify(grantsFor(name, { config, kmsKeys: [] })).includes("parameter/probe");
   expect(["dns", "plan", "render"].map(mayRead)).toEqual([true, true, false]);
   expect(configFiles(config)).toContain(join(world.folder, "token"));
-  expect(obstaclesTo(config, { variables: [], packageCredentials: false, kubeconfigs: new Map() })).toEqual([
+  expect(deployErrors(config, { variables: [], packageCredentials: false, kubeconfigs: new Map() })).toEqual([
     expect.stringContaining("token would be packaged"),
     expect.stringContaining("no variable PROBE"),
   ]);

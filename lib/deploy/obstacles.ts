@@ -1,1 +1,0 @@
-export { deployErrors as obstaclesTo } from "./deploy-errors.ts";
