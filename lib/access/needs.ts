@@ -77,11 +77,8 @@ async function readsOf(config: Config): Promise<Reads> {
     template ? [{ template, engine, delimiters, cluster, allowSecrets: false }] : [],
   );
   const templates = [...Object.values(config.outputs), ...records].map((use) => templateReads(config, use));
-  return joined([
-    { reads: pools, notes: [] },
-    ...(config.dns?.sources ?? []).map((source) => sourceReads(source, all)),
-    ...(await Promise.all(templates)),
-  ]);
+  const sources = (config.dns?.sources ?? []).map((source) => sourceReads(source, all));
+  return joined([{ reads: pools, notes: [] }, ...(await Promise.all([...sources, ...templates]))]);
 }
 
 /** Sorted, with repeats merged. A cluster-wide list takes in those of single namespaces. */

@@ -10,7 +10,7 @@ export interface RbacResource {
   assumption?: string;
 }
 
-/** `Kind plural shortName…` of the custom resources that sources read, and of cert-manager's. */
+/** `Kind plural shortName…` of the custom resources that templates commonly ask for without their group. */
 const table: Record<string, { namespaced: string[]; cluster?: string[] }> = {
   "gateway.networking.k8s.io": {
     namespaced: [

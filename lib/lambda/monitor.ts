@@ -2,10 +2,10 @@ import { Metrics } from "@aws-lambda-powertools/metrics";
 import type { Config } from "../config/schema/config.ts";
 import { parseDuration } from "../config/schema/duration.ts";
 import { addresslessNames } from "../status/findings.ts";
-import { StatusKeeper } from "../status/keeper.ts";
 import { dimensionValue, type MetricName, metrics, namespace } from "../status/metric-names.ts";
 import type { Run } from "../status/next-status.ts";
 import type { StatusDocument } from "../status/stored.ts";
+import { StatusWriter } from "../status/writer.ts";
 import { openStore } from "../store/open.ts";
 import type { FunctionIdentity } from "./assignment.ts";
 import type { Log } from "./invocation.ts";
@@ -28,7 +28,7 @@ export interface RecordOptions {
 export class Monitor {
   readonly #identity: Reporter;
   readonly #log: Log;
-  #writer: StatusKeeper | undefined;
+  #writer: StatusWriter | undefined;
 
   constructor(identity: Reporter, log: Log) {
     this.#identity = identity;
@@ -66,7 +66,7 @@ export class Monitor {
     const location = config?.store ?? process.env.KUBECAST_STORE;
     if (!location) return undefined;
     if (this.#writer?.store.location !== location) {
-      this.#writer = new StatusKeeper(openStore(location), this.#identity.name, (source, reason) =>
+      this.#writer = new StatusWriter(openStore(location), this.#identity.name, (source, reason) =>
         this.#log(warningEntry(source, reason)),
       );
     }

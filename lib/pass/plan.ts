@@ -33,6 +33,7 @@ export interface Plan {
   files: FilePlan[];
   /** What belongs to no one zone or file. */
   problems: Problem[];
+  /** What was left out before it reached a zone. */
   unpublished: Unpublished[];
 }
 

@@ -1,7 +1,7 @@
 import { openClusters } from "../cluster/clusters.ts";
 import type { Clusters } from "../cluster/types.ts";
 import type { Config } from "../config/schema/config.ts";
-import { openZone } from "../dns/zones/open.ts";
+import type { ZoneConfig } from "../config/schema/dns.ts";
 import type { Zone } from "../dns/zones/zone.ts";
 import type { CommandRun, InstallOptions } from "../install/types.ts";
 import { openStore } from "../store/open.ts";
@@ -48,4 +48,10 @@ export function openRuntime(config: Config, clusters: Clusters = openClusters(co
       void zones?.then((opened) => Promise.all(opened.map((zone) => zone.close())));
     },
   };
+}
+
+/** Loads only the kind of zone that the config uses. */
+export async function openZone(config: ZoneConfig): Promise<Zone> {
+  if (config.file) return (await import("../dns/zones/file.ts")).fileZone(config, config.file);
+  return (await import("../dns/zones/route53.ts")).route53Zone(config);
 }

@@ -1,4 +1,6 @@
 import type { InstallFile, InstallOptions, InstallResult } from "../install/types.ts";
+import { sha256 } from "../util/digest.ts";
+import { LostRace } from "../util/errors.ts";
 
 export interface Pin {
   /** The S3 version that the live object is a copy of. */
@@ -74,4 +76,20 @@ export function jsonWrite(body: string, at: Date | string, expected: string | un
     secret: false,
     expected,
   };
+}
+
+/** A conditional write for which a race that is lost to the same content is as good as won. */
+export async function putUnlessThere(
+  store: Store,
+  key: string,
+  write: Write,
+  signal: AbortSignal,
+): Promise<StoredObject> {
+  try {
+    return await store.put(key, write, signal);
+  } catch (error) {
+    const winner = error instanceof LostRace ? await store.head(key, signal) : undefined;
+    if (winner?.sha256 === sha256(write.body)) return winner;
+    throw error;
+  }
 }

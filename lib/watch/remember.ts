@@ -1,15 +1,14 @@
 import { isS3Url } from "../aws/s3-url.ts";
 import { isInternalKey } from "../config/store-keys.ts";
+import type { CheckApi, ListedCheck } from "../dns/health/route53-checks.ts";
 import { fingerprint, type RecordSet, setKey } from "../dns/model/record-set.ts";
 import type { Change } from "../dns/plan/writes.ts";
 import type { Zone } from "../dns/zones/zone.ts";
 import type { Runtime } from "../pass/runtime.ts";
 import { pauseKey } from "../pass/state/pause.ts";
-import { putUnlessThere } from "../store/put-unless-there.ts";
-import type { Store, StoredObject } from "../store/store.ts";
+import { putUnlessThere, type Store, type StoredObject } from "../store/store.ts";
 import type { Template } from "../template/types.ts";
 import { heedingZone, type PauseGate, pauseGate, stopsWithPause } from "./heed-pause.ts";
-import { rememberingChecks } from "./remember-checks.ts";
 
 /** Destinations as this process last saw or left them, so that a pass which changes nothing calls no AWS API. */
 export interface RememberedRuntime {
@@ -169,6 +168,35 @@ function rememberingZone(zone: Zone, trust: Trust): Zone {
     async quota(signal) {
       if (quota?.epoch !== trust.epoch) quota = { limit: await zone.quota(signal), epoch: trust.epoch };
       return quota.limit;
+    },
+  };
+}
+
+/** Lists the checks once in each `epoch`, and follows its own changes to them. */
+export function rememberingChecks(api: CheckApi, epoch: () => string): CheckApi {
+  let last: { checks: Map<string, ListedCheck>; epoch: string } | undefined;
+
+  /** After a failure, the change may or may not have arrived. */
+  const forget = (error: unknown): never => {
+    last = undefined;
+    throw error;
+  };
+  const keep = <Check extends ListedCheck | undefined>(check: Check): Check => {
+    if (check) last?.checks.set(check.Id, check);
+    return check;
+  };
+  return {
+    async list(signal) {
+      const now = epoch();
+      if (last?.epoch !== now)
+        last = { checks: new Map((await api.list(signal)).map((check) => [check.Id, check])), epoch: now };
+      return [...last.checks.values()];
+    },
+    create: (...request) => api.create(...request).then(keep, forget),
+    update: (...request) => api.update(...request).then(keep, forget),
+    async delete(id, signal) {
+      await api.delete(id, signal).catch(forget);
+      last?.checks.delete(id);
     },
   };
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { formatReport } from "../../lib/cli/format/report.ts";
-import { decodeMembers, encodeMembers } from "../../lib/cluster/pool/kept-members.ts";
+import { decodeMembers, encodeMembers } from "../../lib/cluster/pool/stored-members.ts";
 import { passHandler } from "../../lib/lambda/handler.ts";
 import { runPass } from "../../lib/pass/pass.ts";
 import { rememberDestinations } from "../../lib/watch/remember.ts";

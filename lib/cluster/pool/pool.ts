@@ -3,8 +3,8 @@ import { compareText } from "../../util/collections.ts";
 import { canonicalIp } from "../../util/ip.ts";
 import type { LastKnown } from "../last-known.ts";
 import type { ClusterReader, KubeObject, Pool, PoolNode } from "../types.ts";
-import { decodeMembers, encodeMembers } from "./kept-members.ts";
 import { isCordoned, isReady, nodeAddresses, nodeZone } from "./nodes.ts";
+import { decodeMembers, encodeMembers } from "./stored-members.ts";
 
 /** What one cluster gives to a pool. */
 export type Contribution =

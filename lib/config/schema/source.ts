@@ -6,7 +6,37 @@ const texts = z.array(text).min(1);
 
 export const recordTypes = ["A", "AAAA", "CAA", "CNAME", "MX", "NS", "PTR", "SRV", "TXT"] as const;
 
-const sourceKind = z.enum(["service", "ingress", "gateway", "pod", "dnsendpoint"]);
+/** Registers each source, with the keys that only it takes. `dns/sources/kinds/KIND.ts` is the source itself. */
+const kinds = {
+  service: {
+    serviceTypes: z
+      .array(z.enum(["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]))
+      .min(1)
+      .optional()
+      .describe("service: only these types."),
+    publishClusterIP: z.boolean().optional().describe("service: a ClusterIP's hostname gets its cluster IP."),
+  },
+  ingress: {
+    ingressClasses: texts.optional().describe("ingress: only these classes."),
+    ignoreTlsHosts: z.boolean().optional().describe("ingress: take no names from spec.tls."),
+  },
+  gateway: {
+    gateways: texts.optional().describe("gateway: only these, each as NAME, NAMESPACE/NAME or NAMESPACE/*."),
+    gatewaySelector: z.string().optional().describe("gateway: a label selector for Gateways."),
+  },
+  pod: {},
+  dnsendpoint: {},
+};
+
+type Kind = keyof typeof kinds;
+/** The keys of all kinds together. */
+type OwnKeys = { [Each in Kind]: (keys: (typeof kinds)[Each]) => void }[Kind] extends (
+  keys: infer All,
+) => void
+  ? All
+  : never;
+
+export const sourceKind = z.enum(Object.keys(kinds) as [Kind]);
 
 const domains = z
   .array(
@@ -41,33 +71,20 @@ const fields = z.strictObject({
   ttl: setOptionFields.ttl.describe("Seconds, for objects that give none. Default: 300."),
   alias: z.boolean().optional().describe("For objects that do not say: false gives CNAMEs, true aliases."),
   evaluateTargetHealth: setOptionFields.evaluateTargetHealth,
-  serviceTypes: z
-    .array(z.enum(["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]))
-    .min(1)
-    .optional()
-    .describe("service: only these types."),
-  publishClusterIP: z.boolean().optional().describe("service: a ClusterIP's hostname gets its cluster IP."),
-  ingressClasses: texts.optional().describe("ingress: only these classes."),
-  ignoreTlsHosts: z.boolean().optional().describe("ingress: take no names from spec.tls."),
-  gateways: texts.optional().describe("gateway: only these, each as NAME, NAMESPACE/NAME or NAMESPACE/*."),
-  gatewaySelector: z.string().optional().describe("gateway: a label selector for Gateways."),
+  ...(Object.assign({}, ...Object.values(kinds)) as OwnKeys),
 });
 
 export type SourceConfig = z.output<typeof fields>;
 
-const kindOfKey: Partial<Record<keyof SourceConfig, SourceConfig["kind"]>> = {
-  serviceTypes: "service",
-  publishClusterIP: "service",
-  ingressClasses: "ingress",
-  ignoreTlsHosts: "ingress",
-  gateways: "gateway",
-  gatewaySelector: "gateway",
-};
-
 const checked = fields.superRefine((value, context) => {
-  for (const [key, kind] of Object.entries(kindOfKey)) {
-    if (Object.hasOwn(value, key) && value.kind !== kind)
-      context.addIssue({ code: "custom", path: [key], message: `goes only with kind ${kind}` });
+  for (const key of Object.keys(value)) {
+    const takers = sourceKind.options.filter((kind) => key in kinds[kind]);
+    if (takers.length > 0 && !takers.includes(value.kind))
+      context.addIssue({
+        code: "custom",
+        path: [key],
+        message: `goes only with kind ${takers.join(" or ")}`,
+      });
   }
 });
 

@@ -1,8 +1,7 @@
 import { recordTypes } from "../../config/schema/source.ts";
 import { balancerDomain, isWithin, markerDomain, nameFault, normalizeName } from "../model/names.ts";
 import type { Ownership } from "../model/ownership.ts";
-import { isAddress, type RecordSet, sameSlot } from "../model/record-set.ts";
-import { clash } from "../model/routing.ts";
+import { clash, isAddress, type RecordSet, sameSlot } from "../model/record-set.ts";
 import type { Doubt } from "../model/wanted.ts";
 import type { WantedSet } from "../wanted/resolve-claims.ts";
 import type { ObservedZone } from "../zones/observe.ts";

@@ -3,7 +3,7 @@ import { contentDigest } from "../model/marker.ts";
 import { isWithin, normalizeName } from "../model/names.ts";
 import { tagsOfOrigins } from "../model/origin.ts";
 import { type NameState, readOwnership } from "../model/ownership.ts";
-import { clash } from "../model/routing.ts";
+import { clash } from "../model/record-set.ts";
 import type { Doubt, WantedInZone } from "../model/wanted.ts";
 import { describe, type Edit, type NamePlan } from "../plan/name-plan.ts";
 import { assemble, type RecordsPlan } from "../plan/records.ts";

@@ -3,8 +3,8 @@ import { retry } from "../../util/retry.ts";
 import { type Outcome, type Outcomes, unmetNeed } from "../../util/steps.ts";
 import { normalizeName } from "../model/names.ts";
 import { fingerprint, type RecordSet, setKey } from "../model/record-set.ts";
-import { nameOfStep, type RecordStep } from "../plan/steps.ts";
-import { fitsBatch, setsOf, sizeOf } from "../plan/writes.ts";
+import { nameOfStep } from "../plan/steps.ts";
+import { fitsBatch, type RecordStep, setsOf, sizeOf } from "../plan/writes.ts";
 import { busyPauseMs, Refused, type Zone } from "../zones/zone.ts";
 
 export interface Applying {

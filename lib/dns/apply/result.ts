@@ -5,8 +5,8 @@ import type { Outcome, Outcomes } from "../../util/steps.ts";
 import { type CheckCounts, leftOver, type RecordChange, type ZoneReport } from "../model/report.ts";
 import { stillHeld } from "../plan/deletion-guard.ts";
 import { byRecord } from "../plan/records.ts";
-import type { RecordStep, ZonePlan } from "../plan/steps.ts";
-import type { Change } from "../plan/writes.ts";
+import type { ZonePlan } from "../plan/steps.ts";
+import type { Change, RecordStep } from "../plan/writes.ts";
 import type { FoundZone } from "../zones/observe.ts";
 import { outOfTime } from "./checks.ts";
 

@@ -17,11 +17,11 @@ export interface Marker {
   /** Since when the name is no longer wanted, in epoch seconds. */
   goneSince?: number;
   /** On a held deletion: how many names the owner had then. */
-  heldAmong?: Census;
+  heldAmong?: NameCounts;
 }
 
 /** The owner's names in a zone, and how many of them the deletion guard covers. */
-export interface Census {
+export interface NameCounts {
   owned: number;
   guarded: number;
 }

@@ -19,8 +19,7 @@ import {
 } from "../health/route53-checks.ts";
 import { setKey } from "../model/record-set.ts";
 import { type ObservedZone, zoneStepId } from "../zones/observe.ts";
-import type { RecordStep } from "./steps.ts";
-import { type Change, setsOf } from "./writes.ts";
+import { type Change, type RecordStep, setsOf } from "./writes.ts";
 
 interface CheckTarget extends Step {
   name: string;

@@ -1,17 +1,17 @@
 import { groupBy, sortedUnique } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
-import type { Census } from "../model/marker.ts";
+import type { NameCounts } from "../model/marker.ts";
 import type { ZoneReport } from "../model/report.ts";
 
-export interface Departures extends Census {
+export interface Departures extends NameCounts {
   /** Tells this zone's and owner's digests from all others. */
   scope: string;
   /** Guarded names that are no longer wanted, due or still waiting. */
   leaving: readonly string[];
   /** Names that seem to be gone too, but that an unread input keeps for now. */
   unsure: number;
-  /** For each departure that was held before, the census of that time. New names must not dilute a hold. */
-  heldAmong?: readonly Census[];
+  /** For each departure that was held before, the counts of that time. New names must not dilute a hold. */
+  heldAmong?: readonly NameCounts[];
 }
 
 /** The guard's verdict on a zone's departures. Once approved, they go without waiting. */
@@ -28,7 +28,9 @@ export function guardDeletions(
   const earlierHolds = [...groupBy(heldAmong, ({ owned, guarded }) => `${owned} ${guarded}`).values()];
   const reason = [
     reasonToHold(leaving.length + unsure, departures, maxDeletePercent),
-    ...earlierHolds.map((hold) => reasonToHold(hold.length + unsure, hold[0] as Census, maxDeletePercent)),
+    ...earlierHolds.map((hold) =>
+      reasonToHold(hold.length + unsure, hold[0] as NameCounts, maxDeletePercent),
+    ),
   ].find(Boolean);
   if (leaving.length === 0 || !reason) return undefined;
   const names = sortedUnique(leaving);
@@ -38,7 +40,7 @@ export function guardDeletions(
 
 function reasonToHold(
   count: number,
-  { owned, guarded }: Census,
+  { owned, guarded }: NameCounts,
   maxDeletePercent: number,
 ): string | undefined {
   if (count >= 2 && count >= owned) return `all ${count} of this owner's names are no longer wanted`;

@@ -1,4 +1,4 @@
-import type { Census } from "../model/marker.ts";
+import type { NameCounts } from "../model/marker.ts";
 import type { NameState } from "../model/ownership.ts";
 import type { RecordChange } from "../model/report.ts";
 import type { Doubt } from "../model/wanted.ts";
@@ -47,14 +47,14 @@ export function planGoneNames(
   }
 
   const owned = [...gone, ...staying].filter((state) => state.owned.length > 0);
-  const census = { owned: owned.length, guarded: owned.filter(isGuarded).length };
-  const censusThen = (state: NameState): Census | undefined => state.holdings[0]?.marker.heldAmong;
+  const counts = { owned: owned.length, guarded: owned.filter(isGuarded).length };
+  const countsThen = (state: NameState): NameCounts | undefined => state.holdings[0]?.marker.heldAmong;
   const departures = {
     scope: rules.scope,
     leaving: leaving.filter(isGuarded).map((state) => state.name),
     unsure,
-    ...census,
-    heldAmong: leaving.flatMap((state) => censusThen(state) ?? []),
+    ...counts,
+    heldAmong: leaving.flatMap((state) => countsThen(state) ?? []),
   };
   const { hold } = rules;
   for (const state of leaving) {
@@ -62,7 +62,7 @@ export function planGoneNames(
     plans.push(
       caught && hold.approved
         ? remove(state)
-        : leave(state, rules, caught ? { reason: hold.reason, census } : undefined),
+        : leave(state, rules, caught ? { reason: hold.reason, counts } : undefined),
     );
   }
   return { plans, departures };
@@ -95,7 +95,7 @@ function remove(state: NameState): NamePlan {
 function leave(
   state: NameState,
   { now, readBy, deleteAfter }: Timing,
-  held: { reason: string; census: Census } | undefined,
+  held: { reason: string; counts: NameCounts } | undefined,
 ): NamePlan {
   // Rounding up never shortens the wait.
   const thisSecond = Math.ceil(readBy.getTime() / 1000);
@@ -111,7 +111,7 @@ function leave(
   for (const { set, holding } of state.owned) {
     const { at, marker } = holding;
     const change = describe(held ? "held" : "skip", { before: set }, [], reason);
-    const stamp = { from: marker.from, goneSince: marker.goneSince ?? thisSecond, heldAmong: held?.census };
+    const stamp = { from: marker.from, goneSince: marker.goneSince ?? thisSecond, heldAmong: held?.counts };
     if (marker.goneSince !== undefined && (!held || marker.heldAmong)) notes.push(change);
     else edits.push({ at, type: set.Type, digest: marker.types[set.Type], stamp, change });
   }

@@ -1,8 +1,7 @@
 import { groupBy } from "../../util/collections.ts";
 import { normalizeName } from "../model/names.ts";
-import { type RecordSet, targetOf } from "../model/record-set.ts";
+import { clash, type RecordSet, targetOf } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
-import { clash } from "../model/routing.ts";
 import type { Edit, NamePlan } from "./name-plan.ts";
 
 const placeOf = (set: RecordSet): string => `${normalizeName(set.Name)} ${set.Type}`;

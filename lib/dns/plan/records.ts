@@ -9,7 +9,7 @@ import { isInnerName } from "../model/inner-names.ts";
 import { readOwnership } from "../model/ownership.ts";
 import type { RecordSet } from "../model/record-set.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
-import type { WantedInZone } from "../model/wanted.ts";
+import type { Unpublished, WantedInZone } from "../model/wanted.ts";
 import { chooseAliases, doubtsAboutTargets, ownZoneId } from "../wanted/aliases.ts";
 import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
 import { indexDoubts } from "../wanted/doubts.ts";
@@ -45,6 +45,8 @@ export interface RecordsPlan {
   notes: RecordChange[];
   unchanged: number;
   problems: Problem[];
+  /** The claims that lost their name. What the zone itself refuses is among `notes`. */
+  unpublished?: Unpublished[];
   balanced?: ZoneReport["balanced"];
 }
 
@@ -52,7 +54,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
   const { zone, listing, wanted, owner, rules, hold, now, health = () => ({ healthy: true }) } = inputs;
   const ownership = readOwnership(zone.name, owner, listing);
   const shaped = balance(zone, chooseAliases(zone, wanted.claims, ownership), inputs.balancing, health);
-  const { sets, problems } = resolveClaims(zone.name, shaped.claims);
+  const { sets, problems, unpublished } = resolveClaims(zone.name, shaped.claims);
   const isInner = (name: string): boolean => isInnerName(zone.name, name);
   const outerSets = [...sets].flatMap(([name, own]) => (isInner(name) ? [] : own.map(({ set }) => set)));
   const doubts = indexDoubts([
@@ -96,6 +98,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...held],
     departures,
+    unpublished,
     ...(shaped.hosts.length > 0 && { balanced: shaped.hosts }),
   };
 }

@@ -2,17 +2,11 @@
 
 import { groupBy } from "../../util/collections.ts";
 import { warning } from "../../util/problems.ts";
-import type { Step } from "../../util/steps.ts";
 import { type ObservedZone, zoneStepId } from "../zones/observe.ts";
 import type { CheckSteps } from "./checks.ts";
 import type { Departures, Hold } from "./deletion-guard.ts";
 import type { RecordsPlan } from "./records.ts";
-import { setsOf, type Write } from "./writes.ts";
-
-export interface RecordStep extends Step, Write {
-  /** Why it will not be sent. */
-  refused?: string;
-}
+import { type RecordStep, setsOf, type Write } from "./writes.ts";
 
 /** What a pass is about to do to one zone. */
 export interface ZonePlan extends Omit<RecordsPlan, "writes"> {

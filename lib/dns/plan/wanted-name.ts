@@ -3,6 +3,8 @@ import { contentDigest, type Marker } from "../model/marker.ts";
 import { rank, tagsOfOrigins, tenantTag } from "../model/origin.ts";
 import type { Holding, NameState, OwnedSet } from "../model/ownership.ts";
 import {
+  clash,
+  crowdFault,
   fingerprint,
   isAddress,
   maxValuesPerSet,
@@ -12,7 +14,6 @@ import {
   withValues,
 } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
-import { clash, crowdFault } from "../model/routing.ts";
 import type { Doubt } from "../model/wanted.ts";
 import { canUnite, type WantedSet } from "../wanted/resolve-claims.ts";
 import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";

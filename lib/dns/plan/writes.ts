@@ -1,4 +1,5 @@
 import { groupBy } from "../../util/collections.ts";
+import type { Step } from "../../util/steps.ts";
 import { type Marker, markerSet } from "../model/marker.ts";
 import { type RecordSet, valuesOf } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
@@ -15,6 +16,11 @@ export interface Write {
   name: string;
   changes: Change[];
   reports: RecordChange[];
+}
+
+export interface RecordStep extends Step, Write {
+  /** Why it will not be sent. */
+  refused?: string;
 }
 
 export interface Size {

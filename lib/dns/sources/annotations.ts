@@ -51,8 +51,15 @@ export function kopsOptions(object: KubeObject): EndpointOptions {
   return { ttl: has("ttl") ? undefined : 60, alias: has("alias") ? undefined : false };
 }
 
-export function isForOtherController(object: KubeObject, context: Warner): boolean {
-  return (annotation(object, "controller", context) ?? "dns-controller") !== "dns-controller";
+/** If it is, that is kept as the reason for leaving it out. */
+export function isForOtherController(object: KubeObject, context: SourceContext): boolean {
+  const controller = annotation(object, "controller", context) ?? "dns-controller";
+  if (controller === "dns-controller") return false;
+  context.skip(
+    "other-controller",
+    `the controller annotation of ${object.kind} ${object.metadata.name} is ${quoted(controller)}`,
+  );
+  return true;
 }
 
 export function badValue(name: string, text: string, remedy: string): Error {

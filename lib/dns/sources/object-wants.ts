@@ -8,7 +8,7 @@ import { fillName } from "../model/name-template.ts";
 import { isWithin, nameFault, normalizeName } from "../model/names.ts";
 import { type Origin, rank, tagsOfItem } from "../model/origin.ts";
 import { targetOf } from "../model/record-set.ts";
-import type { Claim, Doubt } from "../model/wanted.ts";
+import type { Claim, Doubt, Unpublished } from "../model/wanted.ts";
 import { NotFetched, Unread } from "./related.ts";
 import type { SourceContext, SourceKind } from "./source.ts";
 
@@ -22,6 +22,7 @@ export interface Reading {
   prefix: string;
   zoneNames: readonly string[];
   find: SourceContext["find"];
+  selects(annotations: Record<string, string> | undefined): boolean;
 }
 
 export interface ObjectWants {
@@ -39,6 +40,7 @@ export interface ObjectWants {
   }[];
   /** Names that its namespace may not claim through this entry. */
   disallowedNames: { name: string; source: string }[];
+  unpublished: Unpublished[];
   /** Why a list that it depends on could not be read. */
   unread?: string;
 }
@@ -52,15 +54,29 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
   const origin = { rank: rank.object, input, tenant, item };
   const source = `${reading.prefix}${object.kind.toLowerCase()} ${tenant}/${item}`;
   const { zones } = config;
-  const wants: ObjectWants = { claims: [], doubts: [], problems: [], waiting: [], disallowedNames: [] };
+  const wants: ObjectWants = {
+    claims: [],
+    doubts: [],
+    problems: [],
+    waiting: [],
+    disallowedNames: [],
+    unpublished: [],
+  };
+  const leaveOut = (code: Unpublished["code"], reason: string, name?: string): false => {
+    wants.unpublished.push({ source, ...(name && { name }), code, reason });
+    return false;
+  };
+  const skips: Pick<Unpublished, "code" | "reason">[] = [];
   const doubt = (error: unknown, keeps: Partial<Doubt>): void => {
     const message = messageOf(error);
     // One unread list is one problem, however many objects depend on it.
     const from = error instanceof Unread ? `source ${config.kind}` : source;
     if (error instanceof Unread) wants.unread = message;
+    const code = error instanceof Unread ? "cluster-unread" : "invalid-object";
+    leaveOut(code, message, keeps.confined ? keeps.names?.[0] : undefined);
     wants.doubts.push({
       level: "error",
-      code: error instanceof Unread ? "cluster-unread" : "invalid-object",
+      code,
       source: from,
       message,
       rank: rank.object,
@@ -74,14 +90,30 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     find: reading.find,
     withTemplateNames: (own) => withTemplateNames(own, object, reading),
     warn: (message) => wants.problems.push({ level: "warning", code: "partly-ignored", source, message }),
+    skip(code, reason) {
+      skips.push({ code, reason });
+      return [];
+    },
   };
 
   let endpoints: Endpoint[] = [];
   try {
-    const ours = kind.endpointsOf(object, context).filter((each) => isForUs(each, reading));
-    endpoints = ours.filter((each) => mayClaim(config, normalizeName(each.name)));
-    const barred = config.namespaces ? ours.filter((each) => !endpoints.includes(each)) : [];
-    wants.disallowedNames = barred.map(({ name }) => ({ name: normalizeName(name), source }));
+    const asked = reading.selects(object.metadata.annotations)
+      ? kind.endpointsOf(object, context)
+      : context.skip("filtered", "it does not match annotationSelector");
+    if (asked.length === 0) {
+      for (const { code, reason } of skips) leaveOut(code, reason);
+      if (skips.length === 0) leaveOut("no-names", "it asks for no name");
+    }
+    endpoints = asked.filter(({ name: text, type }) => {
+      const name = normalizeName(text);
+      if (!isInZones(name, reading)) return leaveOut("outside-zones", "it is in none of dns.zones", name);
+      if (type !== "CNAME" && !allowsType(config, type))
+        return leaveOut("filtered", notAmongTypes(type), name);
+      if (mayClaim(config, name)) return true;
+      if (config.namespaces) wants.disallowedNames.push({ name, source });
+      return leaveOut("domain-not-allowed", "domains or excludeDomains keeps it out", name);
+    });
     if (endpoints.length === 0) return { ...wants, problems: [] };
     const options = kind.optionsOf?.(object, context);
     endpoints = endpoints.map((each) => ({ ...options, ...definedIn(each) }));
@@ -96,10 +128,15 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     const name = normalizeName(endpoint.name);
     try {
       const wishes = wishesOf({ ttl, alias, evaluateTargetHealth, ...definedIn(endpoint) });
-      if (wishes.length === 0)
+      if (wishes.length === 0) {
         wants.waiting.push({ name, setIdentifier: endpoint.setIdentifier, origin, source, cluster, zones });
-      for (const wish of wishes.flatMap((each) => withinTypes(config, each)))
-        wants.claims.push({ ...wish, origin, source, cluster, createdAt, zones });
+        leaveOut("no-address", "it has no address", name);
+      }
+      for (const wish of wishes) {
+        const allowed = withinTypes(config, wish);
+        if (allowed.length === 0) leaveOut("filtered", notAmongTypes(wish.set.Type), name);
+        for (const each of allowed) wants.claims.push({ ...each, origin, source, cluster, createdAt, zones });
+      }
     } catch (error) {
       // A mangled name may stand for any of the object's names that now seems to be gone.
       if (nameFault(name)) doubt(error, { named: tagsOfItem(origin) });
@@ -130,11 +167,11 @@ function withinTypes(config: SourceConfig, wish: Wish): Wish[] {
 }
 
 /** Clusters commonly hold names that are served elsewhere. A name that is not valid may have been meant for us. */
-function isForUs({ name: text, type }: Endpoint, { config, zoneNames }: Reading): boolean {
-  const name = normalizeName(text);
-  const here = zoneNames.some((zone) => isWithin(name, zone)) || nameFault(name) !== undefined;
-  return here && (type === "CNAME" || allowsType(config, type));
+function isInZones(name: string, { zoneNames }: Reading): boolean {
+  return zoneNames.some((zone) => isWithin(name, zone)) || nameFault(name) !== undefined;
 }
+
+const notAmongTypes = (type: string | undefined): string => `${type} is not among types`;
 
 function mayClaim({ domains, excludeDomains }: SourceConfig, name: string): boolean {
   const holds = (domain: string): boolean =>

@@ -8,15 +8,16 @@ import { messageOf } from "../../util/errors.ts";
 import type { Problem } from "../../util/problems.ts";
 import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
 import type { Claim, Doubt, Wanted } from "../model/wanted.ts";
-import { sourceKinds } from "./kinds.ts";
+import { type ListingResult, type Objects, outageReason, withStandIns } from "./last-known.ts";
 import { type ObjectWants, type Reading, wantsOf } from "./object-wants.ts";
 import { NotFetched, Related } from "./related.ts";
-import { type ListingResult, type Objects, outageReason, withStandIns } from "./stand-in.ts";
+import { loadSourceKind, type SourceKind } from "./source.ts";
 import { decodeListings, encodeListings, listingId } from "./stored-wants.ts";
 
 /** One list of objects that carry names. */
 interface Listing {
   config: SourceConfig;
+  kind: SourceKind;
   cluster: string;
   resource: string;
   namespace: string | undefined;
@@ -28,10 +29,19 @@ export async function readSources(
   lastKnownOf: (cluster: string) => LastKnown | undefined,
 ): Promise<Partial<Wanted>> {
   const zoneNames = dns.zones.map((zone) => zone.name);
-  const listings = dns.sources.flatMap((config) =>
+  const entries = await Promise.all(
+    dns.sources.map(async (config) => ({ config, kind: await loadSourceKind(config.kind) })),
+  );
+  const listings = entries.flatMap(({ config, kind }) =>
     (config.clusters ?? reader.clusters).flatMap((cluster) =>
-      sourceKinds[config.kind].resources.flatMap((resource) =>
-        (config.namespaces ?? [undefined]).map((namespace) => ({ config, cluster, resource, namespace })),
+      kind.resources.flatMap((resource) =>
+        (config.namespaces ?? [undefined]).map((namespace) => ({
+          config,
+          kind,
+          cluster,
+          resource,
+          namespace,
+        })),
       ),
     ),
   );
@@ -47,6 +57,7 @@ export async function readSources(
   const disallowedNames = parts.flatMap((part) => part.disallowedNames ?? []);
   return {
     claims,
+    unpublished: parts.flatMap((part) => part.unpublished ?? []),
     feeds: listings.map((listing) => ({
       tag: inputTag(inputOf(listing)),
       subject: "sources",
@@ -79,20 +90,27 @@ async function readListing(
   reader: ClusterReader,
   zoneNames: readonly string[],
 ): Promise<ListingResult> {
-  const { config, cluster, resource, namespace } = listing;
+  const { config, kind, cluster, resource, namespace } = listing;
   const id = listingId(config, resource, namespace, zoneNames);
-  const kind = sourceKinds[config.kind];
   try {
     checkSelectors(config);
     const answer = await reader.read({ cluster, resource, namespace, labelSelector: config.selector });
     if (answer.state === "not-installed" && kind.optional) return { id, objects: [] };
     if (answer.state !== "read") throw new Error(answer.message);
-    const selected = parseLabelSelector(config.annotationSelector ?? "");
+    const selects = parseLabelSelector(config.annotationSelector ?? "");
     const related = new Related(reader, cluster, namespace !== undefined);
     const prefix = reader.clusters.length > 1 ? `${cluster}: ` : "";
-    const reading = { config, kind, cluster, input: inputOf(listing), prefix, zoneNames, find: related.find };
-    const objects = answer.items.filter((object) => selected(object.metadata.annotations));
-    return { id, objects: await settle(objects, reading, related) };
+    const reading = {
+      config,
+      kind,
+      cluster,
+      input: inputOf(listing),
+      prefix,
+      zoneNames,
+      find: related.find,
+      selects,
+    };
+    return { id, objects: await settle(answer.items, reading, related) };
   } catch (error) {
     return { id, unread: unreadListing(listing, messageOf(error)) };
   }
@@ -109,7 +127,7 @@ function checkSelectors(config: SourceConfig): void {
 }
 
 /** Derives, fetches what was looked up in vain, and derives those objects again. */
-async function settle(objects: KubeObject[], reading: Reading, related: Related): Promise<Objects> {
+async function settle(objects: readonly KubeObject[], reading: Reading, related: Related): Promise<Objects> {
   const settled: Objects = [];
   for (let open = objects; open.length > 0; await related.fetch()) {
     open = open.filter((object) => {

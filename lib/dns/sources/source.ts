@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../cluster/types.ts";
 import type { SourceConfig } from "../../config/schema/source.ts";
 import type { Endpoint, EndpointOptions } from "../model/endpoint.ts";
+import type { Unpublished } from "../model/wanted.ts";
 
 /** A way to look up objects of another kind. Declare it once: it is built once a pass, by identity. */
 export interface Index {
@@ -22,18 +23,33 @@ export interface SourceContext {
   /** The object's own names, with those of the source's `nameTemplate` where that applies. */
   withTemplateNames(own: readonly string[]): string[];
   warn(message: string): void;
+  /** Gives no endpoints, and keeps the reason in case the object ends with none. */
+  skip(code: Unpublished["code"], reason: string): [];
+}
+
+/** What a source may `find`, for deriving permissions. */
+export interface Lookup {
+  index: Index;
+  /** Default: the entry's own. */
+  namespaces?: readonly string[];
+  /** Why it is granted in every namespace, although the entry names some. */
+  everywhere?: string;
 }
 
 /** Pure functions from an object to what it asks of DNS. Either throws for a bad value. */
 export interface SourceKind {
-  /** The kinds whose objects carry names. */
+  /** The kinds whose objects carry names, each as `PLURAL` or `PLURAL.GROUP`. */
   resources: readonly string[];
   /** A kind that is not installed has no objects. */
   optional?: boolean;
-  /** What `endpointsOf` may look up, for deriving permissions. */
-  indexes: readonly Index[];
+  lookups?(config: SourceConfig): Lookup[];
   /** A name without targets is kept as it is published; a name left out is gone. */
   endpointsOf(object: KubeObject, context: SourceContext): Endpoint[];
   /** Settings for all of an object's endpoints, below their own. Asked only if one is in our zones. */
   optionsOf?(object: KubeObject, context: SourceContext): EndpointOptions;
+}
+
+/** Each kind that the config's schema registers is the file of its name in `kinds/`. */
+export async function loadSourceKind(kind: SourceConfig["kind"]): Promise<SourceKind> {
+  return (await import(`./kinds/${kind}.ts`)).source;
 }

@@ -5,8 +5,8 @@ import type { SourceConfig } from "../../config/schema/source.ts";
 import { compareText } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
 import type { RecordSet } from "../model/record-set.ts";
+import type { Listings } from "./last-known.ts";
 import type { ObjectWants } from "./object-wants.ts";
-import type { Listings } from "./stand-in.ts";
 
 const text = z.string();
 const texts = z.array(text).readonly();

@@ -3,15 +3,17 @@ import type { Problem } from "../../util/problems.ts";
 import { balancerDomain, isWithin, markerDomain } from "../model/names.ts";
 import { type Origin, rank } from "../model/origin.ts";
 import {
+  clash,
+  crowdFault,
   fingerprint,
   maxValuesPerSet,
   type RecordSet,
+  routingKey,
   sameSlot,
   valuesOf,
   withValues,
 } from "../model/record-set.ts";
-import { clash, crowdFault, routingKey } from "../model/routing.ts";
-import type { Claim } from "../model/wanted.ts";
+import type { Claim, Unpublished } from "../model/wanted.ts";
 
 /** The set that the winning claims make together. */
 export interface WantedSet {
@@ -28,9 +30,14 @@ type Winners = [Claim, ...Claim[]];
 export function resolveClaims(
   zone: string,
   claims: readonly Claim[],
-): { sets: Map<string, WantedSet[]>; problems: Problem[] } {
+): { sets: Map<string, WantedSet[]>; problems: Problem[]; unpublished: Unpublished[] } {
   const sets = new Map<string, WantedSet[]>();
   const problems: Problem[] = [];
+  const unpublished: Unpublished[] = [];
+  function lose(claim: Claim, reason: string): void {
+    problems.push(lost(claim, reason));
+    unpublished.push({ source: claim.source, name: claim.name, code: "name-conflict", reason });
+  }
   for (const [name, rivals] of groupBy(claims, (claim) => claim.name)) {
     const slots: Winners[] = [];
     rivals.sort(byPrecedence);
@@ -40,14 +47,14 @@ export function resolveClaims(
       const slot = slots.find(([first]) => clash(first.set, claim.set));
       if (!slot) {
         const full = crowdFault(claim.set, slots.filter(([{ set }]) => set.Type === claim.set.Type).length);
-        if (full) problems.push(lost(claim, full));
+        if (full) lose(claim, full);
         else slots.push([claim]);
       } else if (canJoin(slot[0], claim)) slot.push(claim);
-      else problems.push(lost(claim, `it conflicts with the ${slot[0].set.Type} of ${slot[0].source}`));
+      else lose(claim, `it conflicts with the ${slot[0].set.Type} of ${slot[0].source}`);
     }
     sets.set(name, shareTtls(slots.map((slot) => unite(zone, slot))));
   }
-  return { sets, problems };
+  return { sets, problems, unpublished };
 }
 
 export function byPrecedence(a: Claim, b: Claim): number {

@@ -2,8 +2,7 @@
 
 import * as z from "zod";
 import { internalFolder } from "../../config/store-keys.ts";
-import { putUnlessThere } from "../../store/put-unless-there.ts";
-import { jsonWrite, type Store } from "../../store/store.ts";
+import { jsonWrite, putUnlessThere, type Store } from "../../store/store.ts";
 import { sha256 } from "../../util/digest.ts";
 import { messageOf } from "../../util/errors.ts";
 import { failure, type Problem } from "../../util/problems.ts";

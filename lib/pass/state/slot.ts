@@ -1,6 +1,5 @@
 import type { LastKnown, Outage } from "../../cluster/last-known.ts";
-import { putUnlessThere } from "../../store/put-unless-there.ts";
-import { jsonWrite, type Store, type StoredObject } from "../../store/store.ts";
+import { jsonWrite, putUnlessThere, type Store, type StoredObject } from "../../store/store.ts";
 import { sha256 } from "../../util/digest.ts";
 import { LostRace, messageOf } from "../../util/errors.ts";
 import { failure, type Problem, warning } from "../../util/problems.ts";

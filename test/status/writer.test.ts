@@ -7,9 +7,9 @@ import { json } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { configFrom } from "../../lib/config/load.ts";
 import { publishedBy } from "../../lib/status/findings.ts";
-import { StatusKeeper } from "../../lib/status/keeper.ts";
 import { isStale, readStatuses, statusKey } from "../../lib/status/stored.ts";
 import { maxReportBytes } from "../../lib/status/trim.ts";
+import { StatusWriter } from "../../lib/status/writer.ts";
 import { openStore } from "../../lib/store/open.ts";
 import { report } from "../lambda/reports.ts";
 import { tempProject } from "../support/project.ts";
@@ -37,7 +37,7 @@ async function world(target = {}) {
   const store = openStore(tempProject());
   const warnings: string[] = [];
   const targets = targetsOf([{ webhook: { env: "HOOK" }, ...target }]);
-  const cold = () => new StatusKeeper(store, "render", (...words) => warnings.push(words.join(": ")));
+  const cold = () => new StatusWriter(store, "render", (...words) => warnings.push(words.join(": ")));
   const record = (fields, more = {}, keeper = cold(), withinMs = 20_000) => {
     const run = { startedAt: new Date(), report: report(fields), published: publishedBy(report(fields)) };
     const setting = { deployment: "edge", function: "render", gapMs: 60_000, targets };

@@ -1,15 +1,21 @@
-import type { Endpoint } from "../model/endpoint.ts";
-import { type AnnotatedNames, annotatedNames, type Side, sides, templateNames } from "./annotated-names.ts";
-import { isForOtherController, kopsOptions, listAnnotation } from "./annotations.ts";
-import { headlessEndpoints, podsByName, slicesByService } from "./headless.ts";
-import { everyNode, kopsNodePortTargets, nodePortEndpoints } from "./node-port.ts";
-import { annotatedOptions } from "./set-options.ts";
-import type { SourceContext, SourceKind } from "./source.ts";
-import { loadBalancerTargets, nodesByName, podsByLabel, present, type Service } from "./workloads.ts";
+import type { Endpoint } from "../../model/endpoint.ts";
+import { type AnnotatedNames, annotatedNames, type Side, sides, templateNames } from "../annotated-names.ts";
+import { isForOtherController, kopsOptions, listAnnotation } from "../annotations.ts";
+import { headlessEndpoints, podsByName, slicesByService } from "../headless.ts";
+import { everyNode, kopsNodePortTargets, nodePortEndpoints } from "../node-port.ts";
+import { annotatedOptions } from "../set-options.ts";
+import type { SourceContext, SourceKind } from "../source.ts";
+import { loadBalancerTargets, nodesByName, podsByLabel, present, type Service } from "../workloads.ts";
 
-export const serviceSource: SourceKind = {
+export const source: SourceKind = {
   resources: ["services"],
-  indexes: [everyNode, nodesByName, podsByLabel, podsByName, slicesByService],
+  // Only headless Services have their slices read, and only they and NodePorts lead to pods and nodes.
+  lookups({ serviceTypes = ["ClusterIP"] }) {
+    const headless = serviceTypes.includes("ClusterIP");
+    const workloads =
+      headless || serviceTypes.includes("NodePort") ? [everyNode, nodesByName, podsByLabel, podsByName] : [];
+    return [...workloads, ...(headless ? [slicesByService] : [])].map((index) => ({ index }));
+  },
   endpointsOf,
   optionsOf: annotatedOptions,
 };
@@ -18,7 +24,8 @@ const typeOf = (service: Service): string => service.spec?.type || "ClusterIP";
 
 function endpointsOf(service: Service, context: SourceContext): Endpoint[] {
   const wanted = context.config.serviceTypes?.some((type) => type === typeOf(service)) ?? true;
-  if (!wanted || isForOtherController(service, context)) return [];
+  if (!wanted) return context.skip("filtered", "its type is not among serviceTypes");
+  if (isForOtherController(service, context)) return [];
   const names = annotatedNames(service, context);
   return [
     ...externalDnsEndpoints(service, names, context),
@@ -35,7 +42,10 @@ function externalDnsEndpoints(service: Service, names: AnnotatedNames, context: 
     type !== "ClusterIP" || headless || annotated.length > 0 || context.config.publishClusterIP;
   const external = reachable ? [...names.external, ...templateNames(names, context)] : [];
   const all = [...new Set([...external, ...names.internal])];
-  if (all.length === 0) return [];
+  if (all.length === 0)
+    return names.external.length > 0
+      ? context.skip("filtered", "it has only a cluster IP, and publishClusterIP is off")
+      : [];
 
   if (annotated.length > 0) return pointing(all, annotated);
   if (headless) return headlessEndpoints(service, all, context);

@@ -1,12 +1,12 @@
 import * as z from "zod";
 // As `z.core.toDotPath` it would bring every translation of zod's messages into the bundles.
 import { toDotPath } from "zod/v4/core";
-import { messageOf } from "../../util/errors.ts";
-import { canonicalIp } from "../../util/ip.ts";
-import type { Endpoint } from "../model/endpoint.ts";
-import { quoteTxt, unquoteTxt } from "../model/txt.ts";
-import { optionsFrom } from "./set-options.ts";
-import type { SourceContext, SourceKind } from "./source.ts";
+import { messageOf } from "../../../util/errors.ts";
+import { canonicalIp } from "../../../util/ip.ts";
+import type { Endpoint } from "../../model/endpoint.ts";
+import { quoteTxt, unquoteTxt } from "../../model/txt.ts";
+import { optionsFrom } from "../set-options.ts";
+import type { SourceContext, SourceKind } from "../source.ts";
 
 const item = z.object({
   dnsName: z.string().trim().min(1, "expected a name"),
@@ -20,10 +20,9 @@ const item = z.object({
 // Controllers written in Go leave an empty list out.
 const resource = z.object({ spec: z.object({ endpoints: z.array(item).nullish() }).nullish() });
 
-export const dnsEndpointSource: SourceKind = {
+export const source: SourceKind = {
   resources: ["dnsendpoints.externaldns.k8s.io"],
   optional: true,
-  indexes: [],
   endpointsOf(object, context) {
     const parsed = resource.safeParse(object);
     if (!parsed.success) {

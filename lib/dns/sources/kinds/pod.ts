@@ -1,20 +1,21 @@
-import { nodeAddresses } from "../../cluster/pool/nodes.ts";
-import type { Endpoint } from "../model/endpoint.ts";
-import { annotatedNames, type Side, sides, templateNames } from "./annotated-names.ts";
-import { isForOtherController, kopsOptions, listAnnotation } from "./annotations.ts";
-import { annotatedOptions } from "./set-options.ts";
-import type { SourceContext, SourceKind } from "./source.ts";
-import { isFinished, nodeOf, nodesByName, outwardAddresses, type Pod, present } from "./workloads.ts";
+import { nodeAddresses } from "../../../cluster/pool/nodes.ts";
+import type { Endpoint } from "../../model/endpoint.ts";
+import { annotatedNames, type Side, sides, templateNames } from "../annotated-names.ts";
+import { isForOtherController, kopsOptions, listAnnotation } from "../annotations.ts";
+import { annotatedOptions } from "../set-options.ts";
+import type { SourceContext, SourceKind } from "../source.ts";
+import { isFinished, nodeOf, nodesByName, outwardAddresses, type Pod, present } from "../workloads.ts";
 
-export const podSource: SourceKind = {
+export const source: SourceKind = {
   resources: ["pods"],
-  indexes: [nodesByName],
+  lookups: () => [{ index: nodesByName }],
   endpointsOf,
   optionsOf: annotatedOptions,
 };
 
 function endpointsOf(pod: Pod, context: SourceContext): Endpoint[] {
-  if (isFinished(pod) || isForOtherController(pod, context)) return [];
+  if (isFinished(pod)) return context.skip("filtered", "it has finished");
+  if (isForOtherController(pod, context)) return [];
   const names = annotatedNames(pod, context);
   const annotated = listAnnotation(pod, "target", context);
   const ofNode = (side: Side): string[] =>

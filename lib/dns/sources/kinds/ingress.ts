@@ -1,24 +1,25 @@
-import type { KubeObject } from "../../cluster/types.ts";
-import type { Endpoint } from "../model/endpoint.ts";
-import { distinctNames } from "./annotated-names.ts";
-import { choiceAnnotation, isForOtherController, listAnnotation } from "./annotations.ts";
-import { annotatedOptions } from "./set-options.ts";
-import type { SourceContext, SourceKind } from "./source.ts";
-import { loadBalancerTargets, present } from "./workloads.ts";
+import type { KubeObject } from "../../../cluster/types.ts";
+import type { Endpoint } from "../../model/endpoint.ts";
+import { distinctNames } from "../annotated-names.ts";
+import { choiceAnnotation, isForOtherController, listAnnotation } from "../annotations.ts";
+import { annotatedOptions } from "../set-options.ts";
+import type { SourceContext, SourceKind } from "../source.ts";
+import { loadBalancerTargets, present } from "../workloads.ts";
 
 interface Ingress extends KubeObject {
   spec?: { ingressClassName?: string; rules?: { host?: string }[]; tls?: { hosts?: string[] }[] };
 }
 
-export const ingressSource: SourceKind = {
+export const source: SourceKind = {
   resources: ["ingresses.networking.k8s.io"],
-  indexes: [],
   endpointsOf,
   optionsOf: annotatedOptions,
 };
 
 function endpointsOf(ingress: Ingress, context: SourceContext): Endpoint[] {
-  if (!hasWantedClass(ingress, context) || isForOtherController(ingress, context)) return [];
+  if (!hasWantedClass(ingress, context))
+    return context.skip("filtered", "its class is not among ingressClasses");
+  if (isForOtherController(ingress, context)) return [];
   const annotated = listAnnotation(ingress, "target", context);
   const targets = annotated.length > 0 ? annotated : loadBalancerTargets(ingress);
   return distinctNames(context.withTemplateNames(namesOf(ingress, context))).map((name) => ({

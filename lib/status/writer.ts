@@ -13,7 +13,7 @@ type Change = Pick<Next, "status" | "due">;
 const mostAttempts = 3;
 
 /** Keeps one function's status and sends its notices. What goes wrong with either is only a warning. */
-export class StatusKeeper {
+export class StatusWriter {
   readonly store: Store;
   readonly #key: string;
   readonly #warn: Warn;
