@@ -65,3 +65,35 @@ test.each([
 ])("the check judges %s with %j", (file, source, expected) => {
   expect(wrongImports(file, source)).toEqual(expected);
 });
+
+/** One circle through each file that closes one. Type imports count. */
+function circlesIn(graph: Map<string, string[]>): string[] {
+  const done = new Set<string>();
+  const visit = (file: string, path: string[]): string[] => {
+    if (path.includes(file)) return [[...path.slice(path.indexOf(file)), file].join(" → ")];
+    if (done.has(file)) return [];
+    done.add(file);
+    return (graph.get(file) ?? []).flatMap((target) => visit(target, [...path, file]));
+  };
+  return [...graph.keys()].flatMap((file) => visit(file, []));
+}
+
+test("no file imports itself, by any way round", () => {
+  const sources = ["functions", "lib"].flatMap(sourcesIn);
+  expect(circlesIn(new Map(sources.map(([file, source]) => [file, importsOf(file, source)])))).toEqual([]);
+});
+
+test("the check finds a circle, and takes a diamond for none", () => {
+  const diamond = { a: ["b", "c"], b: ["d"], c: ["d"] };
+  expect(circlesIn(new Map(Object.entries(diamond)))).toEqual([]);
+  expect(circlesIn(new Map(Object.entries({ ...diamond, d: ["b"] })))).toEqual(["b → d → b"]);
+});
+
+test("no stage, and nothing below the pass, knows of dry runs", () => {
+  const ofThePass = /^lib\/pass\/(pass|progress|report|summarize)\.ts$/;
+  const knowing = sourcesIn("lib")
+    .filter(([file, source]) => depthOf(file) >= depthOf("lib/pass/") && /dryRun/.test(source))
+    .map(([file]) => file);
+  expect(knowing).toContain("lib/pass/pass.ts");
+  expect(knowing.filter((file) => !ofThePass.test(file))).toEqual([]);
+});

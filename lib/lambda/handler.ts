@@ -133,7 +133,7 @@ class PassFunction {
     const identity = this.#identity;
     for (const name of identity.schedule ? [] : undeployedSchedules(config, identity)) {
       const reason = `it has no function yet, so ${identity.name} does its work; deploy again`;
-      this.#log(warningEntry(`schedule ${name}`, reason));
+      this.#log(warningEntry("not-deployed", `schedule ${name}`, reason));
     }
     return assignmentOf(config, identity);
   }
@@ -142,7 +142,7 @@ class PassFunction {
   #lingerPeriod({ linger }: Config, { outputs, zones }: Share): number | undefined {
     if (!linger || outputs.length + zones.length === 0) return undefined;
     const periodMs = parseDuration(process.env.KUBECAST_PERIOD ?? "");
-    if (!periodMs) this.#log(warningEntry("linger", noPeriod));
+    if (!periodMs) this.#log(warningEntry("not-deployed", "linger", noPeriod));
     return periodMs;
   }
 }

@@ -1,6 +1,7 @@
 import { leftOver } from "../dns/model/report.ts";
 import type { Report } from "../pass/report.ts";
 import { faultLine, faultsOf, isFault } from "../status/findings.ts";
+import type { ProblemCode } from "../util/problems.ts";
 import type { LogEntry } from "./invocation.ts";
 
 const levelOf = (action: string) => (isFault({ action }) ? "error" : "info");
@@ -29,8 +30,8 @@ export function findingEntries(report: Report): LogEntry[] {
 }
 
 /** A problem of the function's own, which is in no report. */
-export function warningEntry(source: string, reason: string): LogEntry {
-  return { level: "warn", message: "problem", fields: { source, reason } };
+export function warningEntry(code: ProblemCode, source: string, reason: string): LogEntry {
+  return { level: "warn", message: "problem", fields: { code, source, reason } };
 }
 
 export function finishedEntry({ ok, totals, pools, dryRun }: Report): LogEntry {

@@ -66,8 +66,8 @@ export class Monitor {
     const location = config?.store ?? process.env.KUBECAST_STORE;
     if (!location) return undefined;
     if (this.#writer?.store.location !== location) {
-      this.#writer = new StatusWriter(openStore(location), this.#identity.name, (source, reason) =>
-        this.#log(warningEntry(source, reason)),
+      this.#writer = new StatusWriter(openStore(location), this.#identity.name, (source, reason, code) =>
+        this.#log(warningEntry(code, source, reason)),
       );
     }
     const setting = {

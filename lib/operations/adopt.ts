@@ -5,7 +5,6 @@ import { planAdoption } from "../dns/adopt/plan-adoption.ts";
 import { removalPlanner } from "../dns/adopt/plan-removal.ts";
 import { predictSync } from "../dns/adopt/predict.ts";
 import { readRegistry } from "../dns/adopt/registry.ts";
-import type { AdoptReport, ZoneAdoption } from "../dns/adopt/report.ts";
 import { afterAttempts, type ZoneResult } from "../dns/apply/result.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
 import { isBelow } from "../dns/model/names.ts";
@@ -21,6 +20,7 @@ import { select } from "../pass/select.ts";
 import { ConfigError } from "../util/errors.ts";
 import type { Problem } from "../util/problems.ts";
 import { mostRaces } from "../util/retry.ts";
+import type { AdoptReport, ZoneAdoption } from "./adopt-report.ts";
 import { changeMarkers } from "./markers.ts";
 
 export interface AdoptOptions extends AdoptRules {

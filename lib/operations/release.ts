@@ -153,12 +153,12 @@ async function wantedAmong(
   const delegated = found.filter(({ zone }) => zone.config.create);
   return {
     in(zone) {
-      const { claims, doubts } = wantedIn(zone.observed.zone);
+      const { claims, unknowns } = wantedIn(zone.observed.zone);
       const wanted = new Set([
         ...[...claims, ...delegated.filter((child) => child.name !== zone.observed.name)].map(
           ({ name }) => name,
         ),
-        ...doubts.flatMap(({ names = [] }) => names),
+        ...unknowns.flatMap(({ names = [] }) => names),
       ]);
       return namesIn(zone).filter((name) => wanted.has(name));
     },

@@ -32,6 +32,8 @@ export interface Derived {
 
 /** A render blocks the process, so one that takes longer is begun again later. Nor do records wait longer for a file. */
 const patienceMs = 1000;
+/** In a pass without zones, the first file that is ready waits so long for one whose cluster may hang. */
+const filesPatienceMs = 5000;
 
 /**
  * Gives everything at once, unless a template is slow: that one follows once all else is published, so that it never
@@ -44,9 +46,11 @@ export async function* derive(observed: Observed, inputs: Inputs, pass: Pass): A
   const render = async (output: ObservedOutput, ms: number) =>
     files.set(output, await deriveFile(output, { ...observed, inputs, pass }, ms));
   const wanting = dns?.readWanted(runtime.config.dns as DnsConfig, inputs, found);
-  const rendering = Promise.all(outputs.map((output) => render(output, patienceMs)));
+  const renders = outputs.map((output) => render(output, patienceMs));
+  const rendering = Promise.all(renders);
   const records = wanting && { wanted: await wanting, readBy: runtime.now() };
-  await (records ? within(patienceMs, rendering) : rendering);
+  if (!records) await Promise.race([rendering, ...renders]);
+  await within(records ? patienceMs : filesPatienceMs, rendering);
 
   const isSlow = (output: ObservedOutput): boolean => files.get(output)?.tooSlow ?? !files.has(output);
   // Those with commands are installed together, so that a reload which they share runs once.
@@ -65,10 +69,10 @@ export async function* derive(observed: Observed, inputs: Inputs, pass: Pass): A
   };
 
   await rendering;
-  let renders = outputs.filter(isSlow).length;
+  let left = outputs.filter(isSlow).length;
   for (const group of late) {
     for (const output of group.filter(isSlow)) {
-      const ms = timeShare(budget, renders--);
+      const ms = timeShare(budget, left--);
       if (ms > patienceMs) await render(output, ms);
     }
     yield { files: filesOf(group), isLast: group === late.at(-1) };

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { jsonWrite, type Store } from "../store/store.ts";
 import { messageOf } from "../util/errors.ts";
+import type { ProblemCode } from "../util/problems.ts";
 import { afterLostRace, retry } from "../util/retry.ts";
 import { NewerFormat } from "../util/stored-format.ts";
 import { type Next, nextStatus, type Run, type Setting, targetId } from "./next-status.ts";
 import { sendNotice } from "./send.ts";
 import { formatStatus, parseStatus, type StatusDocument, statusKey } from "./stored.ts";
 
-type Warn = (source: string, reason: string) => void;
+type Warn = (source: string, reason: string, code: ProblemCode) => void;
 type Change = Pick<Next, "status" | "due">;
 
 const mostAttempts = 3;
@@ -50,7 +51,7 @@ export class StatusWriter {
           sent.add(`${notice.id} ${id}`);
         }
       } catch (error) {
-        this.#warn(`notify[${index}]`, `${messageOf(error)}; the next pass tries again`);
+        this.#warn(`notify[${index}]`, `${messageOf(error)}; the next pass tries again`, "notice-unsent");
       }
     });
     await Promise.all(sends);
@@ -84,6 +85,7 @@ export class StatusWriter {
       this.#warn(
         "status",
         `${error instanceof NewerFormat ? "left as it is" : "not stored"}: ${messageOf(error)}`,
+        "status-not-stored",
       );
       result ??= change(this.#last.status);
       this.#last = { status: result.status, unsaved: this.#last.unsaved || result.due };

@@ -125,6 +125,18 @@ export const problemKinds = {
     meaning: "An entry of the journal is damaged or could not be read.",
     remedy: "Check that the store can be read, and that this kubecast is as new as the one that is deployed.",
   },
+  "status-not-stored": {
+    meaning: "A function could not store its status, so `kubecast status` shows an older one.",
+    remedy: "Check that the store can be written, and that no newer kubecast shares it.",
+  },
+  "notice-unsent": {
+    meaning: "A notice did not reach its topic or webhook. The next pass tries again.",
+    remedy: "Check that entry of `notify`, and deploy again if it is new.",
+  },
+  "not-deployed": {
+    meaning: "The config asks for a schedule, or for `linger`, that the deployment does not have yet.",
+    remedy: "Deploy again.",
+  },
   "old-markers": {
     meaning: "The flags of `adopt` do not seem to describe the external-dns that wrote the markers.",
     remedy: "Give `adopt` the owner id, prefix, suffix and key that external-dns runs with.",

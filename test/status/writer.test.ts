@@ -37,7 +37,8 @@ async function world(target = {}) {
   const store = openStore(tempProject());
   const warnings: string[] = [];
   const targets = targetsOf([{ webhook: { env: "HOOK" }, ...target }]);
-  const cold = () => new StatusWriter(store, "render", (...words) => warnings.push(words.join(": ")));
+  const cold = () =>
+    new StatusWriter(store, "render", (source, reason) => warnings.push(`${source}: ${reason}`));
   const record = (fields, more = {}, keeper = cold(), withinMs = 20_000) => {
     const run = { startedAt: new Date(), report: report(fields), published: publishedBy(report(fields)) };
     const setting = { deployment: "edge", function: "render", gapMs: 60_000, targets };

@@ -1,5 +1,5 @@
-import type { AdoptedRecord, AdoptReport, ZoneAdoption } from "../../dns/adopt/report.ts";
 import type { RecordChange } from "../../dns/model/report.ts";
+import type { AdoptedRecord, AdoptReport, ZoneAdoption } from "../../operations/adopt-report.ts";
 import { printable } from "../../util/printable.ts";
 import { actionLabel, counted, detail, joinSections, problemLines, titled } from "./parts.ts";
 import { type ReportContext, zoneTitle } from "./report.ts";

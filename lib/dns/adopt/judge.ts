@@ -2,7 +2,7 @@ import { recordTypes } from "../../config/schema/source.ts";
 import { balancerDomain, isWithin, markerDomain, nameFault, normalizeName } from "../model/names.ts";
 import type { Ownership } from "../model/ownership.ts";
 import { clash, isAddress, type RecordSet, sameSlot } from "../model/record-set.ts";
-import type { Doubt } from "../model/wanted.ts";
+import type { UnknownInput } from "../model/wanted.ts";
 import type { WantedSet } from "../wanted/resolve-claims.ts";
 import type { ObservedZone } from "../zones/observe.ts";
 import { type Evidence, isZonesOwn, type Registry, type RegistrySettings } from "./registry.ts";
@@ -22,7 +22,7 @@ export interface Judging {
   /** As an external-dns with no affix sees the zone: another owner need not share ours. */
   plainRegistry: Registry;
   /** An input that is unread or invalid, and so may want any record. */
-  unheard: Doubt | undefined;
+  unheard: UnknownInput | undefined;
   /** A configured parent that could not be listed, and may hold the apex's marker. */
   unreadParent: ObservedZone | undefined;
 }
@@ -58,11 +58,12 @@ export function judge(set: RecordSet, wanted: readonly WantedSet[], judging: Jud
     return { action: "adopt", reason: first ? `marked by ${placeOf(first)}` : "it has no marker" };
   }
 
-  const sure = evidence.find(({ doubt }) => doubt === undefined);
+  const sure = evidence.find(({ unknownInput }) => unknownInput === undefined);
   if (sure && !isFrom(sure)) return skip(foreignReason(sure));
   // Adopting a hand-made record on a marker that is not its own would end in its deletion.
   const replaced = wanting.some((each) => sameSlot(each.set, set) || isAddress(set));
-  if (!sure && !replaced) return skip(`nothing wants it, and the marker ${placeOf(first)} ${first.doubt}`);
+  if (!sure && !replaced)
+    return skip(`nothing wants it, and the marker ${placeOf(first)} ${first.unknownInput}`);
   if (wanting.length === 0 && unheard) {
     return {
       action: "held",

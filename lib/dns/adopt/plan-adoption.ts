@@ -4,7 +4,7 @@ import { isWithin, normalizeName } from "../model/names.ts";
 import { tagsOfOrigins } from "../model/origin.ts";
 import { type NameState, readOwnership } from "../model/ownership.ts";
 import { clash } from "../model/record-set.ts";
-import type { Doubt, WantedInZone } from "../model/wanted.ts";
+import type { UnknownInput, WantedInZone } from "../model/wanted.ts";
 import { describe, type Edit, type NamePlan } from "../plan/name-plan.ts";
 import { assemble, type RecordsPlan } from "../plan/records.ts";
 import { chooseAliases } from "../wanted/aliases.ts";
@@ -23,34 +23,34 @@ export function planAdoption(inputs: AdoptionInputs): RecordsPlan {
   const listing = zone.listing ?? [];
   const ownership = readOwnership(zone.name, owner, listing);
   const { sets } = resolveClaims(zone.name, chooseAliases(zone, wanted.claims, ownership));
-  const doubts = wanted.doubts.filter((doubt) => admits(zone, doubt.zones));
-  const judging = { ...inputs, ownership, unheard: doubts.find(isUnheard) };
+  const unknowns = wanted.unknowns.filter((unknownInput) => admits(zone, unknownInput.zones));
+  const judging = { ...inputs, ownership, unheard: unknowns.find(isUnheard) };
 
   const naming = groupBy(
-    doubts.flatMap((doubt) => (doubt.names ?? []).map((name) => ({ name, doubt }))),
+    unknowns.flatMap((unknownInput) => (unknownInput.names ?? []).map((name) => ({ name, unknownInput }))),
     ({ name }) => name,
   );
-  const wide = doubts.filter((doubt) => doubt.domains);
-  const doubtsAt = (name: string): Doubt[] => [
-    ...(naming.get(name) ?? []).map(({ doubt }) => doubt),
+  const wide = unknowns.filter((unknownInput) => unknownInput.domains);
+  const unknownsAt = (name: string): UnknownInput[] => [
+    ...(naming.get(name) ?? []).map(({ unknownInput }) => unknownInput),
     ...wide.filter(({ domains }) => domains?.some((domain) => isWithin(name, domain))),
   ];
 
   const plans = sortedUnique(listing.map((set) => normalizeName(set.Name))).map((name) =>
-    planName(ownership.at(name), sets.get(name) ?? [], doubtsAt(name), judging),
+    planName(ownership.at(name), sets.get(name) ?? [], unknownsAt(name), judging),
   );
   return { ...assemble(owner, plans), problems: [] };
 }
 
-/** An object that only waits for an address has told us its names; any other doubt may hide some. */
-function isUnheard(doubt: Doubt): boolean {
-  return !(doubt.level === "warning" && doubt.confined);
+/** An object that only waits for an address has told us its names; any other unknown input may hide some. */
+function isUnheard(unknownInput: UnknownInput): boolean {
+  return !(unknownInput.level === "warning" && unknownInput.confined);
 }
 
 function planName(
   state: NameState,
   wanted: readonly WantedSet[],
-  doubts: readonly Doubt[],
+  unknowns: readonly UnknownInput[],
   judging: Judging,
 ): NamePlan {
   const plan: NamePlan = { state, edits: [], notes: [], unchanged: state.owned.length };
@@ -72,7 +72,7 @@ function planName(
     const from = sortedUnique([
       ...tagsOfOrigins(feeding.flatMap((each) => each.origins)),
       // An input that cannot be heard may have fed this set, whose values must then stay.
-      ...doubts.flatMap(({ fed, alongWith }) => (alongWith ? [...fed, alongWith] : fed)),
+      ...unknowns.flatMap(({ fed, alongWith }) => (alongWith ? [...fed, alongWith] : fed)),
       ...(state.holdings.find((holding) => holding.at === at)?.marker.from ?? []),
     ]);
     const edit: Edit = { at, type: set.Type, digest: contentDigest(set), stamp: { from }, change };

@@ -23,7 +23,7 @@ export interface OldMarker {
 export interface Evidence {
   marker: OldMarker;
   /** Why the marker may not be this record's. */
-  doubt?: string;
+  unknownInput?: string;
 }
 
 /** external-dns's TXT registry over some zones. */
@@ -71,7 +71,7 @@ export function readRegistry(zones: readonly ObservedZone[], settings: RegistryS
       const found: Evidence[] = typed(ownTypes).map((marker) => ({ marker }));
       if (set.Type === "A" || set.Type === "CNAME") found.push(...old.map((marker) => ({ marker })));
       else if (set.Type !== "AAAA" && !mainSlots.has(slotOf(name, set)))
-        found.push(...old.map((marker) => ({ marker, doubt: "names no type" })));
+        found.push(...old.map((marker) => ({ marker, unknownInput: "names no type" })));
       links.set(set, found);
       for (const { marker } of found) marker.marks.push(set);
       if (isAddress(set))
@@ -82,7 +82,7 @@ export function readRegistry(zones: readonly ObservedZone[], settings: RegistryS
   const markers = candidates.filter(({ owner, marks }) => owner !== undefined || marks.length > 0);
   const sets = new Set(markers.map(({ set }) => set));
   const byZone = groupBy(markers, ({ zone }) => zone);
-  const doubtAbout = (marker: OldMarker, set: RecordSet): string | undefined => {
+  const unknownAbout = (marker: OldMarker, set: RecordSet): string | undefined => {
     const rival = marker.marks.find((other) => decodedName(other.Name) !== decodedName(set.Name));
     if (rival) return `may be that of ${normalizeName(rival.Name)}`;
     const leads = ownerIn(valuesOf(marker.set)[0] ?? "", settings.key) !== undefined;
@@ -92,9 +92,9 @@ export function readRegistry(zones: readonly ObservedZone[], settings: RegistryS
     markersIn: (zone) => byZone.get(zone) ?? [],
     isMarker: (set) => sets.has(set),
     evidenceFor: (set) =>
-      (links.get(set) ?? []).map(({ marker, doubt }) => ({
+      (links.get(set) ?? []).map(({ marker, unknownInput }) => ({
         marker,
-        doubt: doubt ?? doubtAbout(marker, set),
+        unknownInput: unknownInput ?? unknownAbout(marker, set),
       })),
   };
 }

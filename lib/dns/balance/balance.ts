@@ -4,7 +4,7 @@ import { withHealth } from "../health/checked-records.ts";
 import { unhealthyOf } from "../health/survivors.ts";
 import type { BalancedHost } from "../model/report.ts";
 import { addressType } from "../model/values.ts";
-import { type Claim, combine, type Doubt, holdName, type Wanted } from "../model/wanted.ts";
+import { type Claim, combine, holdName, type UnknownInput, type Wanted } from "../model/wanted.ts";
 import { ownZoneId } from "../wanted/aliases.ts";
 import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { groupMembers } from "./groups.ts";
@@ -17,12 +17,12 @@ export function balance(
   claims: readonly Claim[],
   rules: BalanceRules,
   health: Health,
-): Wanted & { hosts: BalancedHost[]; isDrained(doubt: Doubt): boolean } {
+): Wanted & { hosts: BalancedHost[]; isDrained(unknownInput: UnknownInput): boolean } {
   const { hosts, rest } = gatherHosts(claims, rules);
   const built = hosts.map((host) => balanceHost(zone, host, health));
   const byName = new Map(hosts.map((host) => [host.name, host]));
   // An object without an address keeps its records, but must not keep its cluster from being drained.
-  const isDrained = ({ waiting, names = [] }: Doubt): boolean => {
+  const isDrained = ({ waiting, names = [] }: UnknownInput): boolean => {
     const host = byName.get(names[0] ?? "");
     if (!host || waiting?.tenant !== host.tenant) return false;
     return placementOf(waiting.cluster, host.entry, rules).weight === 0;
@@ -79,7 +79,7 @@ function balanceHost(
     return {
       view,
       problems,
-      doubts: [
+      unknowns: [
         holdName(
           name,
           host.members.flatMap(({ claims }) => claims),

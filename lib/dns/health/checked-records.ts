@@ -24,7 +24,7 @@ export function withHealth(claims: readonly Claim[], health: Health): Wanted {
 function checkedName(name: string, claims: Claim[], health: Health): Partial<Wanted> {
   const all = claims.flatMap(checkedIn);
   const unread = all.map((each) => health(each).unread).find(Boolean);
-  if (unread) return { doubts: [holdName(name, claims, unread)] };
+  if (unread) return { unknowns: [holdName(name, claims, unread)] };
   const targets = all.map(({ target }) => target);
   const { leaving, problems } = unhealthyOf(name, targets, claims[0]?.check, health);
   const byRoute53 = all.some((each) => checkerOf(each) === "route53");

@@ -54,7 +54,7 @@ async function probeTargets(
     return { ...none, count: async () => none };
   }
   const others = job.found.filter(({ zone }) => !read.some((each) => each.zone === zone));
-  const sawAll = read.every(({ zone }) => wantedIn(zone).doubts.length === 0);
+  const sawAll = read.every(({ zone }) => wantedIn(zone).unknowns.length === 0);
   const { judgeByProbes, storeCounts } = await import("./judge-by-probes.ts");
   const judged = await judgeByProbes(targets, sawAll ? targetsIn(others).map(checkedKey) : undefined, job);
   return { ...judged, count: async () => (judged.step ? storeCounts(judged.step, targets, job) : judged) };

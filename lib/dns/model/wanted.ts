@@ -29,7 +29,7 @@ export interface Claim {
 }
 
 /** An input whose wishes are unknown. It is not gone, so it keeps records in place. */
-export interface Doubt extends Problem {
+export interface UnknownInput extends Problem {
   rank: number;
   /** Names whose marker has one of these tags lose no value. */
   fed: readonly string[];
@@ -70,7 +70,7 @@ export interface Unpublished {
 /** What the config and the clusters ask of DNS. */
 export interface Wanted {
   claims: Claim[];
-  doubts: Doubt[];
+  unknowns: UnknownInput[];
   problems: Problem[];
   /** Tags of inputs whose names may go without tripping the deletion guard. */
   unguarded: string[];
@@ -79,7 +79,7 @@ export interface Wanted {
 }
 
 /** Keeps a name as it is published, in place of these claims on it. */
-export function holdName(name: string, claims: readonly Claim[], message: string): Doubt {
+export function holdName(name: string, claims: readonly Claim[], message: string): UnknownInput {
   const fed = tagsOfOrigins(claims.map((claim) => claim.origin));
   const held = { rank: claims[0]?.origin.rank ?? rank.config, fed, names: [name], confined: true };
   return { level: "error", code: "host-held", source: name, message, ...held };
@@ -88,7 +88,7 @@ export function holdName(name: string, claims: readonly Claim[], message: string
 export function combine(parts: readonly Partial<Wanted>[]): Wanted {
   return {
     claims: parts.flatMap((part) => part.claims ?? []),
-    doubts: parts.flatMap((part) => part.doubts ?? []),
+    unknowns: parts.flatMap((part) => part.unknowns ?? []),
     problems: parts.flatMap((part) => part.problems ?? []),
     unguarded: parts.flatMap((part) => part.unguarded ?? []),
     feeds: parts.flatMap((part) => part.feeds ?? []),
@@ -97,4 +97,4 @@ export function combine(parts: readonly Partial<Wanted>[]): Wanted {
 }
 
 /** What is asked of one zone. */
-export type WantedInZone = Pick<Wanted, "claims" | "doubts" | "unguarded">;
+export type WantedInZone = Pick<Wanted, "claims" | "unknowns" | "unguarded">;

@@ -1,7 +1,7 @@
 import type { NameCounts } from "../model/marker.ts";
 import type { NameState } from "../model/ownership.ts";
 import type { RecordChange } from "../model/report.ts";
-import type { Doubt } from "../model/wanted.ts";
+import type { UnknownInput } from "../model/wanted.ts";
 import type { Departures, Hold } from "./deletion-guard.ts";
 import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";
 import { forgetMissing, retire } from "./retire.ts";
@@ -28,7 +28,7 @@ export function planGoneNames(
   context: PlanContext,
   rules: DeletionRules,
 ): { plans: NamePlan[]; departures: Departures } {
-  const { doubts, policy } = context;
+  const { unknowns, policy } = context;
   const isGuarded = (state: NameState): boolean =>
     state.owned.length > 0 &&
     !state.holdings.every(({ marker }) => marker.from.some((tag) => rules.unguarded.has(tag)));
@@ -37,11 +37,11 @@ export function planGoneNames(
   let unsure = 0;
   for (const state of gone) {
     const markers = state.holdings.map((holding) => holding.marker);
-    const naming = doubts.naming(state.name);
-    const wanting = naming ?? markers.flatMap(doubts.feeding)[0];
-    const doubt = wanting ?? markers.map(doubts.covering).find(Boolean);
-    if (doubt && !wanting && isGuarded(state)) unsure++;
-    if (doubt) plans.push(keep(state, doubt, naming !== undefined));
+    const naming = unknowns.naming(state.name);
+    const wanting = naming ?? markers.flatMap(unknowns.feeding)[0];
+    const unknownInput = wanting ?? markers.map(unknowns.covering).find(Boolean);
+    if (unknownInput && !wanting && isGuarded(state)) unsure++;
+    if (unknownInput) plans.push(keep(state, unknownInput, naming !== undefined));
     else if (policy === "sync") leaving.push(state);
     else plans.push(only(state, [], noteEach(state, "skip", `no longer wanted; the policy is ${policy}`)));
   }
@@ -68,7 +68,7 @@ export function planGoneNames(
   return { plans, departures };
 }
 
-/** An inner name that no host leads to answers nobody, so no guard or doubt keeps it; only caches need the wait. */
+/** An inner name that no host leads to answers nobody, so no guard or unknown input keeps it; only caches need the wait. */
 export function planUnusedName(state: NameState, timing: Timing): NamePlan {
   return leave(state, timing, undefined);
 }
@@ -81,8 +81,8 @@ function noteEach(state: NameState, action: RecordChange["action"], reason: stri
   return state.owned.map(({ set }) => describe(action, { before: set }, [], reason));
 }
 
-function keep(state: NameState, doubt: Doubt, exists: boolean): NamePlan {
-  const notes = state.owned.map(({ set }) => keptFor(doubt, { before: set }));
+function keep(state: NameState, unknownInput: UnknownInput, exists: boolean): NamePlan {
+  const notes = state.owned.map(({ set }) => keptFor(unknownInput, { before: set }));
   return only(state, exists ? stopCountdowns(state, [], "its object is back") : [], notes);
 }
 

@@ -8,7 +8,7 @@ const placeOf = (set: RecordSet): string => `${normalizeName(set.Name)} ${set.Ty
 const targetPlaceOf = (alias: RecordSet): string => `${targetOf(alias)} ${alias.Type}`;
 
 /**
- * Names are planned one by one, and a policy, a wait or a doubt can hold back an alias and not its target.
+ * Names are planned one by one, and a policy, a wait or an unknown input can hold back an alias and not its target.
  * Route 53 would refuse the other half on every pass, so it is held back too.
  */
 export function keepAliasesWhole(

@@ -4,8 +4,8 @@ import { normalizeName } from "../model/names.ts";
 import type { NameState, Ownership } from "../model/ownership.ts";
 import { type RecordSet, viewOf } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
-import type { Doubt } from "../model/wanted.ts";
-import type { Doubts } from "../wanted/doubts.ts";
+import type { UnknownInput } from "../model/wanted.ts";
+import type { UnknownInputs } from "../wanted/unknown-inputs.ts";
 
 export interface PlanContext {
   owner: string;
@@ -13,7 +13,7 @@ export interface PlanContext {
   /** We may join names where another owner has routed sets. */
   shared: boolean;
   ownership: Ownership;
-  doubts: Doubts;
+  unknowns: UnknownInputs;
 }
 
 /** What becomes of one type under one marker. */
@@ -58,6 +58,11 @@ export function describe(
   };
 }
 
-export function keptFor(doubt: Doubt, sets: Parameters<typeof describe>[1]): RecordChange {
-  return describe(doubt.level === "error" ? "held" : "skip", sets, [doubt.source], `kept: ${doubt.message}`);
+export function keptFor(unknownInput: UnknownInput, sets: Parameters<typeof describe>[1]): RecordChange {
+  return describe(
+    unknownInput.level === "error" ? "held" : "skip",
+    sets,
+    [unknownInput.source],
+    `kept: ${unknownInput.message}`,
+  );
 }

@@ -10,10 +10,10 @@ import { readOwnership } from "../model/ownership.ts";
 import type { RecordSet } from "../model/record-set.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
 import type { Unpublished, WantedInZone } from "../model/wanted.ts";
-import { chooseAliases, doubtsAboutTargets, ownZoneId } from "../wanted/aliases.ts";
+import { aliasTargetsInUse, chooseAliases, ownZoneId } from "../wanted/aliases.ts";
 import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
-import { indexDoubts } from "../wanted/doubts.ts";
 import { resolveClaims } from "../wanted/resolve-claims.ts";
+import { indexUnknowns } from "../wanted/unknown-inputs.ts";
 import type { Departures, Hold } from "./deletion-guard.ts";
 import { planGoneNames, planUnusedName } from "./gone-names.ts";
 import { keepAliasesWhole } from "./keep-aliases-whole.ts";
@@ -57,16 +57,18 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
   const { sets, problems, unpublished } = resolveClaims(zone.name, shaped.claims);
   const isInner = (name: string): boolean => isInnerName(zone.name, name);
   const outerSets = [...sets].flatMap(([name, own]) => (isInner(name) ? [] : own.map(({ set }) => set)));
-  const doubts = indexDoubts([
-    ...wanted.doubts.filter((doubt) => admits(zone, doubt.zones) && !shaped.isDrained(doubt)),
-    ...shaped.doubts,
-    ...doubtsAboutTargets(zone, outerSets, listing, ownership),
+  const unknowns = indexUnknowns([
+    ...wanted.unknowns.filter(
+      (unknownInput) => admits(zone, unknownInput.zones) && !shaped.isDrained(unknownInput),
+    ),
+    ...shaped.unknowns,
+    ...aliasTargetsInUse(zone, outerSets, listing, ownership),
   ]);
-  const context: PlanContext = { owner, policy: rules.policy, shared: zone.shared, ownership, doubts };
+  const context: PlanContext = { owner, policy: rules.policy, shared: zone.shared, ownership, unknowns };
   // A branch of a tree is to its host what a value is to a plain record, so upsert-only removes it too.
   const innerContext: PlanContext = rules.policy === "upsert-only" ? { ...context, policy: "sync" } : context;
-  // Doubts and policies keep what is served. The remains of a deleted host's tree must not be served again.
-  const unservedContext: PlanContext = { ...context, policy: "sync", doubts: indexDoubts([]) };
+  // Unknown inputs and policies keep what is served. The remains of a deleted host's tree must not be served again.
+  const unservedContext: PlanContext = { ...context, policy: "sync", unknowns: indexUnknowns([]) };
   const served = [...sets.keys()].some(isInner) ? innerNamesInUse(zone.name, listing, []) : undefined;
   const contextOf = (name: string): PlanContext => {
     if (!isInner(name)) return context;
@@ -93,7 +95,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
     .map((state) => planUnusedName(state, deletion));
 
   const plans = keepAliasesWhole([...staying, ...leaving, ...unused], listing, ownZoneId(zone));
-  const held = shaped.doubts.map(problemOf);
+  const held = shaped.unknowns.map(problemOf);
   return {
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...held],

@@ -14,12 +14,12 @@ import {
   withValues,
 } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
-import type { Doubt } from "../model/wanted.ts";
+import type { UnknownInput } from "../model/wanted.ts";
 import { canUnite, type WantedSet } from "../wanted/resolve-claims.ts";
 import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";
 import { forgetMissing, retire } from "./retire.ts";
 
-const maxTagsInDoubt = 40;
+const maxTagsWhileUnknown = 40;
 
 /** A wanted set that nothing stands in the way of. */
 interface Cleared extends WantedSet {
@@ -64,7 +64,7 @@ export function planWantedName(
   for (const holding of state.holdings) {
     const here = wanted.filter(({ set }) => context.ownership.markerNameOf(set) === holding.at);
     const types = here.map(({ set }) => set.Type);
-    if (context.doubts.feeding(holding.marker).length === 0)
+    if (context.unknowns.feeding(holding.marker).length === 0)
       edits.push(...forgetMissing(state, holding, types));
   }
   edits.push(...stopCountdowns(state, edits, "wanted again"));
@@ -104,14 +104,17 @@ function lackOfRoom(
   return crowdFault(set, others.filter((other) => other.Type === set.Type).length);
 }
 
-/** The doubt, if any, whose input fed the marker and could outrank or join this claim. */
-function rivalDoubt(
+/** The unknown input, if any, that fed the marker and could outrank or join this claim. */
+function unknownRival(
   wanted: WantedSet,
   holding: Holding | undefined,
   context: PlanContext,
-): Doubt | undefined {
+): UnknownInput | undefined {
   return (
-    holding && context.doubts.feeding(holding.marker).find((doubt) => doubt.rank <= wanted.origins[0].rank)
+    holding &&
+    context.unknowns
+      .feeding(holding.marker)
+      .find((unknownInput) => unknownInput.rank <= wanted.origins[0].rank)
   );
 }
 
@@ -130,17 +133,17 @@ function clear(
 
   const at = context.ownership.markerNameOf(wanted.set);
   const holding = state.holdings.find((each) => each.at === at);
-  const keeper = displaced.map((owned) => rivalDoubt(wanted, owned.holding, context)).find(Boolean);
-  if (keeper) return keptFor(keeper, sets);
+  const rival = displaced.map((owned) => unknownRival(wanted, owned.holding, context)).find(Boolean);
+  if (rival) return keptFor(rival, sets);
 
   let set = withSiblingsTtl(wanted.set, state.foreign);
-  const doubt = rivalDoubt(wanted, holding, context);
-  if (doubt && holding) {
+  const unknownInput = unknownRival(wanted, holding, context);
+  if (unknownInput && holding) {
     const merged = addOnly(set, current?.set);
     // An input that cannot be heard must not lose its name to a newcomer that it might outrank.
     const [origin] = wanted.origins;
     const known = origin.rank !== rank.object || holding.marker.from.includes(tenantTag(origin));
-    if (!merged || !known) return keptFor(doubt, sets);
+    if (!merged || !known) return keptFor(unknownInput, sets);
     set = merged;
   }
 
@@ -194,15 +197,15 @@ function reasonToKeep(
   { set, holding }: OwnedSet,
   wanted: readonly WantedSet[],
   blocked: readonly RecordSet[],
-  { doubts, policy }: PlanContext,
+  { unknowns, policy }: PlanContext,
 ): RecordChange | undefined {
   const standsIn = (other: RecordSet): boolean =>
     other.Type === set.Type || (isAddress(other) && isAddress(set));
   const lastOfItsKind = !wanted.some((each) => standsIn(each.set));
-  const doubt =
-    doubts.feeding(holding.marker)[0] ??
-    (lastOfItsKind ? (doubts.naming(holding.marker.name) ?? doubts.covering(holding.marker)) : undefined);
-  if (doubt) return keptFor(doubt, { before: set });
+  const unknownInput =
+    unknowns.feeding(holding.marker)[0] ??
+    (lastOfItsKind ? (unknowns.naming(holding.marker.name) ?? unknowns.covering(holding.marker)) : undefined);
+  if (unknownInput) return keptFor(unknownInput, { before: set });
   if (policy !== "sync")
     return describe("skip", { before: set }, [], `no longer wanted; the policy is ${policy}`);
   if (blocked.some(standsIn))
@@ -211,17 +214,20 @@ function reasonToKeep(
 }
 
 /**
- * Tags do not say which input an object's tag belongs to, so while one input is in doubt they all stay.
- * If others' churn would swell the marker meanwhile, only those that the doubts name do.
+ * Tags do not say which input an object's tag belongs to, so while one input is unknown they all stay.
+ * If others' churn would swell the marker meanwhile, only those that the unknown inputs name do.
  */
-function nextTags(sets: readonly Cleared[], before: Marker | undefined, { doubts }: PlanContext): string[] {
+function nextTags(sets: readonly Cleared[], before: Marker | undefined, { unknowns }: PlanContext): string[] {
   const present = tagsOfOrigins(sets.flatMap((each) => each.origins));
-  const doubted = new Set(
-    before && doubts.feeding(before).flatMap((doubt) => [...doubt.fed, doubt.alongWith]),
+  const unknownTags = new Set(
+    before &&
+      unknowns.feeding(before).flatMap((unknownInput) => [...unknownInput.fed, unknownInput.alongWith]),
   );
-  if (!before || doubted.size === 0) return present;
+  if (!before || unknownTags.size === 0) return present;
   const all = sortedUnique([...present, ...before.from]);
-  return all.length <= maxTagsInDoubt ? all : all.filter((tag) => doubted.has(tag) || present.includes(tag));
+  return all.length <= maxTagsWhileUnknown
+    ? all
+    : all.filter((tag) => unknownTags.has(tag) || present.includes(tag));
 }
 
 /** The edits for the sets under one marker. */

@@ -1,6 +1,6 @@
 // Fills what could not be read of one cluster's sources with what it last gave.
 import type { Outage } from "../../cluster/last-known.ts";
-import type { Doubt } from "../model/wanted.ts";
+import type { UnknownInput } from "../model/wanted.ts";
 import type { ObjectWants } from "./object-wants.ts";
 
 type Wants = Partial<ObjectWants>;
@@ -8,7 +8,7 @@ type Wants = Partial<ObjectWants>;
 export type Objects = [key: string, wants: Wants][];
 
 /** `id` is a digest of everything that the listing's wants depend on, apart from the cluster. */
-export type ListingResult = { id: string } & ({ objects: Objects } | { unread: Doubt });
+export type ListingResult = { id: string } & ({ objects: Objects } | { unread: UnknownInput });
 
 /** By each listing's id. */
 export type Listings = Record<string, Objects>;
@@ -23,12 +23,12 @@ export function outageReason(results: readonly ListingResult[]): string | undefi
     .find(Boolean);
 }
 
-export function withStandIns(
+export function withLastKnown(
   results: readonly ListingResult[],
   last: Listings,
 ): { parts: Wants[]; next: Listings } & Pick<Outage, "standsIn"> {
   const parts: Wants[] = [];
-  const replaced: Doubt[] = [];
+  const replaced: UnknownInput[] = [];
   const next: Listings = {};
   for (const result of results) {
     const before = last[result.id];
@@ -38,23 +38,23 @@ export function withStandIns(
         for (const [, wants] of before) parts.push(wants);
         // What the listing wants is known, so it no longer may want any name.
         replaced.push({ ...result.unread, domains: undefined });
-      } else parts.push({ doubts: [result.unread] });
+      } else parts.push({ unknowns: [result.unread] });
       continue;
     }
     const earlier = new Map(before);
     next[result.id] = result.objects.map(([key, wants]) => {
-      const standIn = wants.unread ? earlier.get(key) : undefined;
-      // An object that was in doubt is no better known than it is now, and its old fault may be mended.
-      const used = standIn && !standIn.doubts ? standIn : wants;
+      const known = wants.unread ? earlier.get(key) : undefined;
+      // An object that was faulty or unread is no better known than it is now, and its old fault may be mended.
+      const used = known && !known.unknowns ? known : wants;
       parts.push(used);
-      if (used !== wants) replaced.push(...(wants.doubts ?? []));
+      if (used !== wants) replaced.push(...(wants.unknowns ?? []));
       return [key, used];
     });
   }
   if (replaced.length === 0) return { parts, next, standsIn: false };
 
-  // Listings of one kind share their tag, so one's doubt would otherwise freeze the names of another.
+  // Listings of one kind share their tag, so an unread one would otherwise freeze the names of another.
   const except = [...new Set(parts.flatMap(({ claims = [] }) => claims.map(({ name }) => name)))];
-  parts.push({ doubts: replaced.map((doubt) => ({ ...doubt, except })) });
+  parts.push({ unknowns: replaced.map((unknownInput) => ({ ...unknownInput, except })) });
   return { parts, next, standsIn: true };
 }

@@ -8,7 +8,7 @@ import { fillName } from "../model/name-template.ts";
 import { isWithin, nameFault, normalizeName } from "../model/names.ts";
 import { type Origin, rank, tagsOfItem } from "../model/origin.ts";
 import { targetOf } from "../model/record-set.ts";
-import type { Claim, Doubt, Unpublished } from "../model/wanted.ts";
+import type { Claim, UnknownInput, Unpublished } from "../model/wanted.ts";
 import { NotFetched, Unread } from "./related.ts";
 import type { SourceContext, SourceKind } from "./source.ts";
 
@@ -27,7 +27,7 @@ export interface Reading {
 
 export interface ObjectWants {
   claims: Claim[];
-  doubts: Doubt[];
+  unknowns: UnknownInput[];
   problems: Problem[];
   /** Names that it has no address for. */
   waiting: {
@@ -56,7 +56,7 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
   const { zones } = config;
   const wants: ObjectWants = {
     claims: [],
-    doubts: [],
+    unknowns: [],
     problems: [],
     waiting: [],
     disallowedNames: [],
@@ -67,14 +67,14 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     return false;
   };
   const skips: Pick<Unpublished, "code" | "reason">[] = [];
-  const doubt = (error: unknown, keeps: Partial<Doubt>): void => {
+  const unknownInput = (error: unknown, keeps: Partial<UnknownInput>): void => {
     const message = messageOf(error);
     // One unread list is one problem, however many objects depend on it.
     const from = error instanceof Unread ? `source ${config.kind}` : source;
     if (error instanceof Unread) wants.unread = message;
     const code = error instanceof Unread ? "cluster-unread" : "invalid-object";
     leaveOut(code, message, keeps.confined ? keeps.names?.[0] : undefined);
-    wants.doubts.push({
+    wants.unknowns.push({
       level: "error",
       code,
       source: from,
@@ -119,7 +119,7 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     endpoints = endpoints.map((each) => ({ ...options, ...definedIn(each) }));
   } catch (error) {
     if (error instanceof NotFetched) throw error;
-    doubt(error, { fed: tagsOfItem(origin), names: endpoints.map(({ name }) => normalizeName(name)) });
+    unknownInput(error, { fed: tagsOfItem(origin), names: endpoints.map(({ name }) => normalizeName(name)) });
     return wants;
   }
 
@@ -139,8 +139,8 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
       }
     } catch (error) {
       // A mangled name may stand for any of the object's names that now seems to be gone.
-      if (nameFault(name)) doubt(error, { named: tagsOfItem(origin) });
-      else doubt(error, { fed: tagsOfItem(origin), names: [name], confined: true });
+      if (nameFault(name)) unknownInput(error, { named: tagsOfItem(origin) });
+      else unknownInput(error, { fed: tagsOfItem(origin), names: [name], confined: true });
     }
   }
   return wants;

@@ -7,8 +7,8 @@ import { groupBy } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Problem } from "../../util/problems.ts";
 import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
-import type { Claim, Doubt, Wanted } from "../model/wanted.ts";
-import { type ListingResult, type Objects, outageReason, withStandIns } from "./last-known.ts";
+import type { Claim, UnknownInput, Wanted } from "../model/wanted.ts";
+import { type ListingResult, type Objects, outageReason, withLastKnown } from "./last-known.ts";
 import { type ObjectWants, type Reading, wantsOf } from "./object-wants.ts";
 import { NotFetched, Related } from "./related.ts";
 import { loadSourceKind, type SourceKind } from "./source.ts";
@@ -63,7 +63,7 @@ export async function readSources(
       subject: "sources",
       cluster: listing.cluster,
     })),
-    doubts: [...parts.flatMap((part) => part.doubts ?? []), ...doubtsAboutWaiting(waiting, claims)],
+    unknowns: [...parts.flatMap((part) => part.unknowns ?? []), ...waitingObjects(waiting, claims)],
     problems: [
       ...parts.flatMap((part) => part.problems ?? []),
       ...reportDisallowed(disallowedNames, [...claims, ...waiting]),
@@ -78,7 +78,7 @@ async function completed(
 ): Promise<Partial<ObjectWants>[]> {
   const reason = outageReason(results);
   const last = reason ? decodeListings(await lastKnown?.recall()) : {};
-  const { parts, next, standsIn } = withStandIns(results, last);
+  const { parts, next, standsIn } = withLastKnown(results, last);
   const anyRead = results.some((result) => "objects" in result);
   const outage = reason ? { reason, standsIn } : undefined;
   lastKnown?.note(anyRead ? encodeListings(next) : undefined, outage);
@@ -146,7 +146,7 @@ async function settle(objects: readonly KubeObject[], reading: Reading, related:
 
 const inputOf = ({ resource, cluster }: Listing): string => `objects ${resource} ${cluster}`;
 
-function unreadListing(listing: Listing, message: string): Doubt {
+function unreadListing(listing: Listing, message: string): UnknownInput {
   const { config, namespace } = listing;
   const input = inputOf(listing);
   return {
@@ -162,7 +162,7 @@ function unreadListing(listing: Listing, message: string): Doubt {
   };
 }
 
-function doubtsAboutWaiting(waiting: ObjectWants["waiting"], claims: readonly Claim[]): Doubt[] {
+function waitingObjects(waiting: ObjectWants["waiting"], claims: readonly Claim[]): UnknownInput[] {
   const slot = (...parts: (string | undefined)[]): string => JSON.stringify(parts);
   const served = new Set(claims.map(({ name, set, origin }) => slot(name, set.SetIdentifier, origin.tenant)));
   return waiting.map(({ name, setIdentifier, origin, source, cluster, zones }) => ({

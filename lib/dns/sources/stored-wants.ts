@@ -33,7 +33,7 @@ const claim = z.object({
   zones: texts.optional(),
 });
 
-const doubt = z.object({
+const unknownInput = z.object({
   ...problem,
   rank: z.number(),
   fed: texts,
@@ -54,7 +54,7 @@ const waiting = z.object({
 
 const wants = z.object({
   claims: z.array(claim).optional(),
-  doubts: z.array(doubt).optional(),
+  doubts: z.array(unknownInput).optional(),
   problems: z.array(z.object(problem)).optional(),
   waiting: z.array(waiting).optional(),
   trespasses: z.array(z.object({ name: text, source: text })).optional(),
@@ -71,11 +71,11 @@ function toStored(wants: Partial<ObjectWants>): StoredWants {
   if (wants.unread) {
     // The cause's wording may differ from pass to pass, which must not rewrite the document.
     const message = "an object that it depends on could not be read";
-    return { doubts: wants.doubts?.map((each) => ({ ...each, message })), unread: message };
+    return { doubts: wants.unknowns?.map((each) => ({ ...each, message })), unread: message };
   }
   return {
     claims: unlessEmpty(wants.claims),
-    doubts: unlessEmpty(wants.doubts),
+    doubts: unlessEmpty(wants.unknowns),
     problems: unlessEmpty(wants.problems),
     waiting: unlessEmpty(wants.waiting),
     trespasses: unlessEmpty(wants.disallowedNames),
@@ -92,7 +92,7 @@ function fromStored({
 }: StoredWants): Partial<ObjectWants> {
   return {
     claims,
-    doubts: doubts?.map((each) => ({ ...each, code: unread ? "cluster-unread" : "invalid-object" })),
+    unknowns: doubts?.map((each) => ({ ...each, code: unread ? "cluster-unread" : "invalid-object" })),
     problems: problems?.map((each) => ({ ...each, code: "partly-ignored" })),
     waiting,
     disallowedNames: trespasses,

@@ -4,7 +4,7 @@ import { isWithin, normalizeName } from "../model/names.ts";
 import { rank } from "../model/origin.ts";
 import type { Ownership } from "../model/ownership.ts";
 import { clash, isAddress, type RecordSet, targetOf, valuesOf } from "../model/record-set.ts";
-import type { Claim, Doubt } from "../model/wanted.ts";
+import type { Claim, UnknownInput } from "../model/wanted.ts";
 import type { ZoneIdentity } from "./assign-zones.ts";
 import { resolveClaims } from "./resolve-claims.ts";
 
@@ -89,12 +89,12 @@ function asAliases(claim: Claim, zone: ZoneIdentity, typesAt: (name: string) => 
 }
 
 /** A name that a wanted or foreign alias points at is still in use, whatever became of its own source. */
-export function doubtsAboutTargets(
+export function aliasTargetsInUse(
   zone: ZoneIdentity,
   wanted: readonly RecordSet[],
   listing: readonly RecordSet[],
   ownership: Ownership,
-): Doubt[] {
+): UnknownInput[] {
   const pointsBeside = (set: RecordSet): boolean => set.AliasTarget?.HostedZoneId === ownZoneId(zone);
   const isForeign = (set: RecordSet): boolean => ownership.at(normalizeName(set.Name)).foreign.includes(set);
   return [...wanted.filter(pointsBeside), ...listing.filter(pointsBeside).filter(isForeign)].map((set) => ({

@@ -1,7 +1,7 @@
 import { groupBy } from "../../util/collections.ts";
 import { isWithin, normalizeName } from "../model/names.ts";
 import { rank } from "../model/origin.ts";
-import type { Claim, Doubt, Unpublished } from "../model/wanted.ts";
+import type { Claim, UnknownInput, Unpublished } from "../model/wanted.ts";
 
 export interface ZoneIdentity {
   name: string;
@@ -47,12 +47,12 @@ function zonesFor<Zone extends ZoneIdentity>(claim: Claim, zones: readonly Zone[
 export function assignZones<Zone extends ZoneIdentity>(
   claims: readonly Claim[],
   zones: readonly Zone[],
-): { claimsIn: (zone: Zone) => Claim[]; doubts: Doubt[]; unpublished: Unpublished[] } {
-  const doubts: Doubt[] = [];
+): { claimsIn: (zone: Zone) => Claim[]; unknowns: UnknownInput[]; unpublished: Unpublished[] } {
+  const unknowns: UnknownInput[] = [];
   const unpublished: Unpublished[] = [];
   const placed = claims.flatMap((claim) => {
     const chosen = zonesFor(claim, zones);
-    if (chosen.length === 0 || unknownZone(claim.zones, zones)) doubts.push(...unplaced(claim, zones));
+    if (chosen.length === 0 || unknownZone(claim.zones, zones)) unknowns.push(...unplaced(claim, zones));
     if (chosen.length === 0) {
       const reason = "none of the zones that it may use holds the name";
       unpublished.push({ source: claim.source, name: claim.name, code: "no-zone", reason });
@@ -60,19 +60,20 @@ export function assignZones<Zone extends ZoneIdentity>(
     return chosen.map((zone) => ({ zone, claim }));
   });
   const byZone = groupBy(placed, ({ zone }) => zone);
-  return { claimsIn: (zone) => (byZone.get(zone) ?? []).map(({ claim }) => claim), doubts, unpublished };
+  return { claimsIn: (zone) => (byZone.get(zone) ?? []).map(({ claim }) => claim), unknowns, unpublished };
 }
 
 /** A mistyped zone id must not delete the name from the zone that was meant. */
-function unplaced(claim: Claim, zones: readonly ZoneIdentity[]): Doubt[] {
+function unplaced(claim: Claim, zones: readonly ZoneIdentity[]): UnknownInput[] {
   const { name, source, origin, pinned } = claim;
-  const doubt = (level: Doubt["level"], message: string): Doubt[] => [
+  const unknownInput = (level: UnknownInput["level"], message: string): UnknownInput[] => [
     { level, code: "no-zone", source, message, rank: origin.rank, fed: [], names: [name] },
   ];
   const unknown = unknownZone(claim.zones, zones);
-  if (unknown) return doubt("error", `no configured zone has the id ${unknown}; correct it in zones`);
-  if (pinned) return doubt("warning", `${name} is pinned to the zone ${pinned}, which may not hold it`);
+  if (unknown) return unknownInput("error", `no configured zone has the id ${unknown}; correct it in zones`);
+  if (pinned)
+    return unknownInput("warning", `${name} is pinned to the zone ${pinned}, which may not hold it`);
   // Clusters commonly hold names that are served elsewhere; the config does not.
   if (origin.rank === rank.object) return [];
-  return doubt("error", `${name} is in none of the configured zones; add its zone to dns.zones`);
+  return unknownInput("error", `${name} is in none of the configured zones; add its zone to dns.zones`);
 }

@@ -72,17 +72,17 @@ export function delegationsIn(parent: ObservedZone, family: Family): Delegations
       [zone, ...family.wantedIn(zone.zone).claims].map((each) => each.name),
     );
     const message = "it is not delegated yet";
-    const doubts = [{ ...warning("not-delegated", source, message), rank: rank.config, fed: [], names }];
-    if (!servers) return { doubts };
+    const unknowns = [{ ...warning("not-delegated", source, message), rank: rank.config, fed: [], names }];
+    if (!servers) return { unknowns };
     const { lost, steps } = hiddenBy(parent, child, subtree, family);
     needs.set(name, [...(child.missing ? [zoneStepId(child)] : []), ...(current ? [] : steps)]);
     // Under a delegation that exists, however wrong, the parent's records have no answer to lose.
-    if (current || lost.length === 0) return { claims, doubts };
+    if (current || lost.length === 0) return { claims, unknowns };
     const shown = lost.slice(0, 5).map((each) => `${normalizeName(each.Name)} ${each.Type}`);
     const why =
       `it is not delegated, since that would hide records of ${parent.name} that it lacks: ` +
       `${shown.join(", ")}${lost.length > shown.length ? " and more" : ""}; copy them to it, or delete them`;
-    return { doubts, problems: [{ level: "warning", code: "not-delegated", source, message: why }] };
+    return { unknowns, problems: [{ level: "warning", code: "not-delegated", source, message: why }] };
   }
 
   return { ...combine(children.map(delegate)), needs };

@@ -5,7 +5,7 @@ import { Held, messageOf } from "../../util/errors.ts";
 import { normalizeName } from "../model/names.ts";
 import { inputTag, rank } from "../model/origin.ts";
 import { combine, type Feed, type Wanted } from "../model/wanted.ts";
-import { type RecordEntry, recordDoubt, wantedByRecord } from "./records.ts";
+import { type RecordEntry, unknownRecord, wantedByRecord } from "./records.ts";
 
 /** What the pass lends to DNS, so that pools and queries are read once for all who need them. */
 export interface RecordInputs {
@@ -44,7 +44,7 @@ async function readRecord(entry: RecordEntry, inputs: RecordInputs): Promise<Par
     const wanted = wantedByRecord(entry, pool ? await inputs.pool(pool) : undefined);
     return { ...wanted, feeds: poolFeeds(entry.origin.input, pool) };
   } catch (error) {
-    return { doubts: [recordDoubt(entry, messageOf(error))] };
+    return { unknowns: [unknownRecord(entry, messageOf(error))] };
   }
 }
 
@@ -69,7 +69,7 @@ async function readTemplate(
   } catch (error) {
     const fed = [inputTag(input)];
     return {
-      doubts: [
+      unknowns: [
         {
           level: "error",
           code: "records-template",
@@ -100,8 +100,8 @@ async function readItem(
     );
   const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
   return {
-    doubts: [
-      recordDoubt({ record: { name, perNode: name.includes("{{") }, origin, source }, faults.join("; ")),
+    unknowns: [
+      unknownRecord({ record: { name, perNode: name.includes("{{") }, origin, source }, faults.join("; ")),
     ],
   };
 }

@@ -1,7 +1,7 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import { problemOf } from "../../util/problems.ts";
 import { combine, type Wanted, type WantedInZone } from "../model/wanted.ts";
-import { doubtsAboutZones, type FoundZone } from "../zones/observe.ts";
+import { type FoundZone, unidentifiedZones } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
 import { assignZones, unknownZone } from "./assign-zones.ts";
 import { type RecordInputs, readRecords } from "./read-records.ts";
@@ -27,15 +27,15 @@ export async function readWanted(
 ): Promise<WantedRecords> {
   const wanted = await readInputs(config, inputs);
   const placed = assignZones(wanted.claims, found);
-  const unheard = [...wanted.doubts, ...placed.doubts];
-  const doubts = [...unheard, ...doubtsAboutZones(found)].map((doubt) =>
+  const unheard = [...wanted.unknowns, ...placed.unknowns];
+  const unknowns = [...unheard, ...unidentifiedZones(found)].map((unknownInput) =>
     // A mistyped id may stand for any zone.
-    unknownZone(doubt.zones, found) ? { ...doubt, zones: undefined } : doubt,
+    unknownZone(unknownInput.zones, found) ? { ...unknownInput, zones: undefined } : unknownInput,
   );
   return {
     wantedIn: (zone) => ({
       claims: found.filter((each) => each.zone === zone).flatMap(placed.claimsIn),
-      doubts,
+      unknowns,
       unguarded: wanted.unguarded,
     }),
     feeds: wanted.feeds,

@@ -10,7 +10,7 @@ import { normalizeName, parseName } from "../model/names.ts";
 import { inputTag, type Origin, tagsOfItem } from "../model/origin.ts";
 import { maxValuesPerSet } from "../model/record-set.ts";
 import { addressType } from "../model/values.ts";
-import { type Claim, combine, type Doubt, type Wanted } from "../model/wanted.ts";
+import { type Claim, combine, type UnknownInput, type Wanted } from "../model/wanted.ts";
 
 /** A record of the config, or one that a records template rendered. */
 export interface RecordEntry {
@@ -25,32 +25,32 @@ const defaultTtl = 60;
 export function wantedByRecord(entry: RecordEntry, pool: Pool | undefined): Partial<Wanted> {
   try {
     if (!pool) return { claims: fixedClaims(entry) };
-    if (pool.tooFew) return { doubts: [recordDoubt(entry, pool.tooFew, "too-few-nodes")] };
+    if (pool.tooFew) return { unknowns: [unknownRecord(entry, pool.tooFew, "too-few-nodes")] };
     const found = entry.record.perNode ? perNodeNames(entry, pool) : { claims: poolClaims(entry, pool) };
     return combine([
       found,
-      { doubts: pool.unread.map(({ message }) => recordDoubt(entry, message, "cluster-unread")) },
+      { unknowns: pool.unread.map(({ message }) => unknownRecord(entry, message, "cluster-unread")) },
     ]);
   } catch (error) {
-    return { doubts: [recordDoubt(entry, messageOf(error))] };
+    return { unknowns: [unknownRecord(entry, messageOf(error))] };
   }
 }
 
 /** Keeps what the record published, while it is faulty or its pool is unsure. */
-export function recordDoubt(
+export function unknownRecord(
   { record, origin, source }: RecordEntry,
   message: string,
   code: ProblemCode = "invalid-record",
-): Doubt {
+): UnknownInput {
   const fed = origin.item === undefined ? [inputTag(origin.input)] : tagsOfItem(origin);
-  const doubt: Doubt = { level: "error", code: code, source, message, rank: origin.rank, fed };
+  const unknownInput: UnknownInput = { level: "error", code: code, source, message, rank: origin.rank, fed };
   const name = normalizeName(record.name ?? "");
-  if (record.perNode) return { ...doubt, domains: [name.replace(/^.*\}\}[^.]*\.?/s, "")] };
+  if (record.perNode) return { ...unknownInput, domains: [name.replace(/^.*\}\}[^.]*\.?/s, "")] };
   try {
-    return { ...doubt, names: [parseName(name)] };
+    return { ...unknownInput, names: [parseName(name)] };
   } catch {
     // A mangled name may stand for any name of its input that now seems to be gone.
-    return { ...doubt, named: [inputTag(origin.input)] };
+    return { ...unknownInput, named: [inputTag(origin.input)] };
   }
 }
 
@@ -131,7 +131,7 @@ function perNodeNames(entry: RecordEntry, pool: Pool): Partial<Wanted> {
     } catch (error) {
       const message = messageOf(error);
       return {
-        doubts: [
+        unknowns: [
           {
             level: "error",
             code: "invalid-record",

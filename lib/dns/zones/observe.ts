@@ -1,7 +1,7 @@
 import { messageOf } from "../../util/errors.ts";
 import { rank } from "../model/origin.ts";
 import type { RecordSet } from "../model/record-set.ts";
-import type { Doubt } from "../model/wanted.ts";
+import type { UnknownInput } from "../model/wanted.ts";
 import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { MissingZone, type Zone } from "./zone.ts";
 
@@ -65,7 +65,7 @@ export async function observeZone(found: FoundZone, signal: AbortSignal): Promis
 }
 
 /** Not knowing whether a zone is private, we do not know which other zones its names belong in. */
-export function doubtsAboutZones(zones: readonly FoundZone[]): Doubt[] {
+export function unidentifiedZones(zones: readonly FoundZone[]): UnknownInput[] {
   return zones
     .filter(({ error, zone }) => error && zone.config.private === undefined)
     .map(({ name }) => ({

@@ -1,5 +1,5 @@
-import type { Problem } from "../../util/problems.ts";
-import type { RecordChange, ZoneReport } from "../model/report.ts";
+import type { RecordChange, ZoneReport } from "../dns/model/report.ts";
+import type { Problem } from "../util/problems.ts";
 
 export interface AdoptedRecord extends Omit<RecordChange, "action"> {
   action: "adopt" | RecordChange["action"];
