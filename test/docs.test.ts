@@ -9,6 +9,7 @@ import { generate } from "../infra/generate.mjs";
 import { commands } from "../lib/cli/commands.ts";
 import { parseConfig } from "../lib/config/load.ts";
 import { configSchema } from "../lib/config/schema/config.ts";
+import { sourceKind } from "../lib/config/schema/source.ts";
 import { parseSettings } from "../lib/deploy/settings.ts";
 import { loadPullConfig } from "../lib/pull/config.ts";
 import { loadTemplate } from "../lib/template/load.ts";
@@ -123,6 +124,15 @@ function brokenLinks(page, prose) {
 
 test.each(pages)("the links in %s resolve", (page) => {
   expect(brokenLinks(page, proseOf(page))).toEqual([]);
+});
+
+test.each(pages.filter((page) => page !== "CHANGELOG.md"))("the source files that %s names exist", (page) => {
+  const paths = proseOf(page).match(/(?<=`)(?:lib|test|infra)\/[a-z\d./-]+(?=`)/g) ?? [];
+  expect(paths.filter((path) => !existsSync(join(root, path)))).toEqual([]);
+});
+
+test("every source has a section", () => {
+  expect(anchorsOf("docs/reference/sources.md")).toEqual(expect.arrayContaining(sourceKind.options));
 });
 
 test("the README leads to every page", () => {
