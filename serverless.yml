@@ -1,5 +1,5 @@
 # The plugin derives the functions, their roles, schedules and bucket from kubecast.yaml.
-# This file also works as it is in a folder of your own: see docs/deploying.md.
+# This file also works as it is in a folder of your own: see docs/how-to/deploy.md.
 service: kubecast
 
 provider:

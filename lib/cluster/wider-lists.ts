@@ -7,7 +7,7 @@ import { namespaceName } from "./reader.ts";
 import { findResource } from "./resources.ts";
 import type { Query } from "./types.ts";
 
-/** Below these, separate calls cost less than reading what nobody asked for. docs/templates.md states them. */
+/** Below these, separate calls cost less than reading what nobody asked for. docs/reference/templates.md states them. */
 const forNamespace = { queries: 10 };
 const forCluster = { queries: 100, namespaces: 5 };
 /** What a wider list may weigh for each query that it replaces: about 50 pods. */

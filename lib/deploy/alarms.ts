@@ -15,7 +15,7 @@ export interface Monitored {
 }
 
 interface Alarm {
-  /** Its heading in docs/operating.md. */
+  /** Its heading in docs/how-to/monitor.md. */
   kind: "failing" | "held" | "silent" | "no-address" | "token-expiring";
   subject: string;
   metric: MetricName;
@@ -112,7 +112,7 @@ export function alarmResources({ deployment, config, settings, functions }: Moni
         Type: "AWS::CloudWatch::Alarm",
         Properties: {
           AlarmName: `${deployment}-${dimensionValue(subject)}-${kind}`,
-          AlarmDescription: `${description} Run kubecast status, and see "${kind}" in kubecast's docs/operating.md.`,
+          AlarmDescription: `${description} Run kubecast status, and see "${kind}" in kubecast's docs/how-to/monitor.md.`,
           Namespace: namespace,
           MetricName: metric,
           Dimensions: dimensionsOf(deployment, metric, subject),

@@ -30,7 +30,7 @@ const schema = z.strictObject({
       error: expectedSchedule,
     })
     .default("rate(1 minute)"),
-  // docs/performance.md has the measurements behind this default.
+  // docs/reference/performance.md has the measurements behind this default.
   memorySize: z.int().min(128).max(10_240).default(512),
   timeout: z.int().min(15).max(900).optional(),
   logRetentionInDays: z.literal(retentionDays).default(30),

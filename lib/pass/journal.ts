@@ -1,4 +1,4 @@
-// One document for what one attempt wrote to one zone. docs/going-back.md describes the stored form.
+// One document for what one attempt wrote to one zone. docs/internals/stored-formats.md describes the stored form.
 
 import { randomBytes } from "node:crypto";
 import * as z from "zod";

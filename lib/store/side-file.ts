@@ -1,4 +1,4 @@
-// What a folder store knows of each output. docs/outputs.md describes the format.
+// What a folder store knows of each output. docs/internals/stored-formats.md describes the format.
 
 import { dirname, join, relative, sep } from "node:path";
 import * as z from "zod";

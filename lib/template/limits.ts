@@ -1,6 +1,6 @@
 import { checkMemory } from "../util/memory.ts";
 
-/** docs/limits.md states each of these. */
+/** docs/reference/limits.md states each of these. */
 export const limits = {
   outputCharacters: 64 * 1024 * 1024,
   partialDepth: 32,

@@ -1,4 +1,4 @@
-// How large and how deep an input may be. docs/limits.md states each figure.
+// How large and how deep an input may be. docs/reference/limits.md states each figure.
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";

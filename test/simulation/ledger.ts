@@ -1,4 +1,4 @@
-// The oracle's own copy of the zone, and its own reading of markers, from docs/dns.md alone.
+// The oracle's own copy of the zone, and its own reading of markers, from docs/internals/stored-formats.md alone.
 import { createHash } from "node:crypto";
 import type { Change, ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { zoneName } from "./cluster.ts";

@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { allHelpers } from "../../lib/template/helpers/all.ts";
 import { failure, inputs, load, render } from "./render.ts";
 
-const page = readFileSync(new URL("../../docs/helpers.md", import.meta.url), "utf8");
+const page = readFileSync(new URL("../../docs/reference/helpers.md", import.meta.url), "utf8");
 const rows = [...page.matchAll(/^\| `(\w+)[^|]*\|[^|]+\| `(.+)` +\| `(.+)` +\|$/gm)].map(
   ([, name = "", example = "", result]) => ({ name, example, result }),
 );

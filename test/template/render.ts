@@ -45,7 +45,7 @@ const endpoint = (ip: string, name: string, ready?: boolean) => ({
   conditions: { ready },
 });
 
-/** The cluster that docs/helpers.md describes. */
+/** The cluster that docs/reference/helpers.md describes. */
 export const objects: Record<string, KubeObject[]> = {
   pods: [
     object(

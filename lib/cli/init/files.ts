@@ -39,7 +39,7 @@ function config(target: Target, answers: Answers, installed: string): string {
   const selector = answers.selector ? `selector: ${scalar(answers.selector)}` : "# selector: pool=edge";
   const note = heldNote(starter);
   return `# yaml-language-server: $schema=${installed}/kubecast.schema.json
-# Every key is described in ${installed}/docs/config.md.
+# Every key is described in ${installed}/docs/reference/config.md.
 version: 1
 
 # Marks this deployment's DNS records. No other deployment in the same zones may use it.
@@ -71,7 +71,7 @@ ${dnsSection(answers)}
 
 function service({ name, region }: Answers, installed: string): string {
   return `# The plugin derives the functions, their roles, schedules and bucket from kubecast.yaml.
-# The settings are described in ${installed}/docs/deploying.md.
+# The settings are described in ${installed}/docs/reference/deployment.md.
 service: ${scalar(name)}
 
 provider:

@@ -8,7 +8,7 @@ import { valueAt } from "../objects.ts";
 import { qualifiedName } from "../resources.ts";
 import type { Query, Resource } from "../types.ts";
 
-/** The List's field that holds it. docs/clusters.md describes the format. */
+/** The List's field that holds it. docs/internals/stored-formats.md describes the format. */
 export const coverageField = "kubecast";
 
 const list = z.object({

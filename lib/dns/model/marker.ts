@@ -5,7 +5,7 @@ import { markerDomain } from "./names.ts";
 import { fingerprint, plainSet, type RecordSet, valuesOf } from "./record-set.ts";
 import { quoteTxt, unquoteTxt } from "./txt.ts";
 
-/** Who owns the sets of one name and set identifier. docs/dns.md describes the stored form. */
+/** Who owns the sets of one name and set identifier. docs/internals/stored-formats.md describes the stored form. */
 export interface Marker {
   owner: string;
   name: string;

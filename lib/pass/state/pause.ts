@@ -1,4 +1,4 @@
-// The flag that stops every pass on a store from writing. docs/going-back.md describes the stored form.
+// The flag that stops every pass on a store from writing. docs/internals/stored-formats.md describes the stored form.
 
 import * as z from "zod";
 import { internalFolder } from "../../config/store-keys.ts";
