@@ -1,6 +1,7 @@
 import { type ZoneResult, zoneResult } from "../dns/apply/result.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
 import { type HealthJob, probeHealth } from "../dns/health/probe.ts";
+import { changesSet } from "../dns/model/report.ts";
 import { guardZones, planZones, zoneOf } from "../dns/plan/zones.ts";
 import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { findZones, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
@@ -111,6 +112,6 @@ function judgePlan({ report: { changes, unchanged, held } }: ZoneResult): Verdic
     verdicts.push(warning(`deletions are held: ${held.reason}`, remedy));
   }
   if (verdicts.length > 0) return verdicts;
-  const due = changes.filter(({ action }) => action !== "skip" && action !== "held").length;
+  const due = changes.filter(changesSet).length;
   return [ok(`nothing is in the way; ${due} to change, ${unchanged} unchanged`)];
 }

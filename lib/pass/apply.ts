@@ -5,7 +5,7 @@ import { LostRace, messageOf } from "../util/errors.ts";
 import { redact } from "../util/redact.ts";
 import { type Awaiting, type Outcomes, unmetNeed } from "../util/steps.ts";
 import type { Pass } from "./context.ts";
-import type { WantedFile } from "./derive.ts";
+import type { WantedFile } from "./derive-file.ts";
 import type { Facts, FilePlan, Plan } from "./plan.ts";
 import type { OutputReport } from "./report.ts";
 // The apply stage: the only one that writes to destinations and state.

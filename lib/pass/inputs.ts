@@ -90,6 +90,8 @@ export function openInputs(
 
   return {
     reader,
+    owner: config.owner ?? "",
+    now,
     pool,
     lastKnownSources: (cluster) => state?.of("sources", cluster),
     poolsRead: () => Promise.all(pools.values()),

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { journalFolder } from "../config/store-keys.ts";
 import type { ZoneResult } from "../dns/apply/result.ts";
+import { changesSet } from "../dns/model/report.ts";
 import type { Change } from "../dns/plan/writes.ts";
 import { jsonWrite, putUnlessThere } from "../store/store.ts";
 import { messageOf } from "../util/errors.ts";
@@ -57,9 +58,7 @@ export async function journalChanges(
   signal: AbortSignal,
 ): Promise<Problem[]> {
   // The others only note in a marker since when a name is gone.
-  const changes = applied.filter(
-    ({ action }) => action !== "skip" && action !== "held",
-  ) as JournalEntry["changes"];
+  const changes = applied.filter(changesSet) as JournalEntry["changes"];
   if (changes.length === 0) return [];
   const time = now();
   const key = `${journalKeyAt(time)}-${randomBytes(6).toString("hex")}.json`;

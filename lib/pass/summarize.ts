@@ -16,6 +16,7 @@ const tallyOf = {
   delete: "delete",
   unchanged: "unchanged",
   skip: "skipped",
+  "delete-later": "skipped",
   held: "held",
   failed: "failed",
 } as const;

@@ -36,6 +36,37 @@ export const problemKinds = {
     meaning: "An object asks for a name outside the domains that its namespace may use.",
     remedy: "Use another name, or add the domain to that entry of `dns.sources`.",
   },
+  "over-limit": {
+    meaning:
+      "An object or a namespace asks for more names or targets than a source allows. It keeps what it had.",
+    remedy: "Ask its owner to use fewer, or raise the limit that the message names.",
+  },
+  "record-not-allowed": {
+    meaning:
+      "An object asks for mail, a delegation or proof of a domain, which no entry of `dns.sources` gives it.",
+    remedy: "Publish the record from the config, or name its type or name in the source's entry.",
+  },
+  "unreachable-address": {
+    meaning: "An address is left out of a name, or the name is held, because its clients could not reach it.",
+    remedy: "Give the object an address that they can reach, or put the name in a private zone.",
+  },
+  "no-effect": {
+    meaning:
+      "A setting affects nothing, such as a filter that matches no object or a weight with no balanced host.",
+    remedy: "Correct the setting that the message names, or remove it.",
+  },
+  "needs-approval": {
+    meaning: "The guard holds a large loss, or a cluster that is not the one that it knows.",
+    remedy: "Mend the cause that the message gives. If the change is meant, run its `--approve` command.",
+  },
+  "history-not-stored": {
+    meaning: "The guard's history could not be read or written, so it judges only what one pass can see.",
+    remedy: "Check that the store, and TXT records under `_kubecast` in the zone, can be written.",
+  },
+  abandoned: {
+    meaning: "An output or a zone has left the config, and what was published there is no longer kept up.",
+    remedy: "Put it back in the config, or clear up after it and run the message's `--approve` command.",
+  },
   "name-conflict": {
     meaning: "Several inputs ask for one name in ways that cannot be joined, and this one lost.",
     remedy: "Give one of them another name, or give each a set identifier and a routing policy.",

@@ -129,7 +129,7 @@ test("the wait counts from when a slow cluster answered, not from when it was as
   };
   await runPass(runtime).finally(runtime.close);
   world.time += 119_000;
-  expect(actions(await world.sync())).toEqual(["skip web.example.com A"]);
+  expect(actions(await world.sync())).toEqual(["delete-later web.example.com A"]);
   world.time += 1000;
   expect(actions(await world.sync())).toEqual(["delete web.example.com A"]);
 });

@@ -72,7 +72,7 @@ test.each([
   ],
   ["two claims of one tenant", [], [`a A ${one}`, `a A ${two}`], {}, [`create a A ${one},${two}`]],
   ["a gone name", ours(`a A ${one}`), [], {}, ["delete a A"]],
-  ["a gone name that must wait", ours(`a A ${one}`), [], { deleteAfter: 60_000 }, ["skip a A"]],
+  ["a gone name that must wait", ours(`a A ${one}`), [], { deleteAfter: 60_000 }, ["delete-later a A"]],
   ["a gone name under upsert-only", ours(`a A ${one}`), [], { policy: "upsert-only" }, ["skip a A"]],
   [
     "a new value under create-only",
@@ -99,8 +99,8 @@ test.each([
 });
 
 test.each([
-  [0, "skip a A"],
-  [1, "skip a A"],
+  [0, "delete-later a A"],
+  [1, "delete-later a A"],
   [2, "delete a A"],
 ])("%i minutes into a wait of two: %s", (minutes, expected) => {
   const listing = ours(`a A ${one}`);

@@ -14,6 +14,7 @@ const actions: Record<Action, [style: Style, planned: string, done: string]> = {
   release: ["cyan", "> release", "> released"],
   update: ["yellow", "~ update", "~ updated"],
   create: ["green", "+ create", "+ created"],
+  "delete-later": ["red", "- delete later", "- to be deleted"],
   skip: ["dim", "= skip", "= skipped"],
   unchanged: ["dim", "= unchanged", "= unchanged"],
 };

@@ -12,6 +12,7 @@ const tones: Record<Action, Tone> = {
   update: "info",
   create: "good",
   skip: "quiet",
+  "delete-later": "quiet",
   unchanged: "quiet",
 };
 

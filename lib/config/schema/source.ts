@@ -71,6 +71,14 @@ const fields = z.strictObject({
   ttl: setOptionFields.ttl.describe("Seconds, for objects that give none. Default: 300."),
   alias: z.boolean().optional().describe("For objects that do not say: false gives CNAMEs, true aliases."),
   evaluateTargetHealth: setOptionFields.evaluateTargetHealth,
+  maxDeletePercent: z
+    .number()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe(
+      "Replaces dns.maxDeletePercent for this entry's names, which then count for it alone. 100 never holds them.",
+    ),
   ...(Object.assign({}, ...Object.values(kinds)) as OwnKeys),
 });
 

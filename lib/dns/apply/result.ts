@@ -2,7 +2,13 @@
 
 import type { Problem } from "../../util/problems.ts";
 import type { Outcome, Outcomes } from "../../util/steps.ts";
-import { type CheckCounts, leftOver, type RecordChange, type ZoneReport } from "../model/report.ts";
+import {
+  type CheckCounts,
+  changesSet,
+  leftOver,
+  type RecordChange,
+  type ZoneReport,
+} from "../model/report.ts";
 import { stillHeld } from "../plan/deletion-guard.ts";
 import { byRecord } from "../plan/records.ts";
 import type { ZonePlan } from "../plan/steps.ts";
@@ -91,7 +97,7 @@ export function afterAttempts(earlier: ZoneResult, last: ZoneResult): ZoneResult
   const keyOf = ({ name, type, setIdentifier }: RecordChange): string =>
     JSON.stringify([name, type, setIdentifier]);
   const reported = new Set(last.report.changes.map(keyOf));
-  const done = earlier.applied.filter((change) => change.action !== "skip" && change.action !== "held");
+  const done = earlier.applied.filter(changesSet);
   const nowUnchanged = done.filter((change) => change.after && !reported.has(keyOf(change))).length;
   const changes = [...done, ...last.report.changes].sort(byRecord);
   const unchanged = Math.max(0, last.report.unchanged - nowUnchanged);

@@ -2,22 +2,36 @@ import { canonicalIp } from "../../util/ip.ts";
 import { checkerOf, type Health } from "../health/checked.ts";
 import { withHealth } from "../health/checked-records.ts";
 import { unhealthyOf } from "../health/survivors.ts";
+import type { Ownership } from "../model/ownership.ts";
 import type { BalancedHost } from "../model/report.ts";
 import { addressType } from "../model/values.ts";
 import { type Claim, combine, holdName, type UnknownInput, type Wanted } from "../model/wanted.ts";
 import { ownZoneId } from "../wanted/aliases.ts";
-import type { ZoneIdentity } from "../wanted/assign-zones.ts";
+import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
 import { groupMembers } from "./groups.ts";
 import { type BalanceRules, checkedOf, gatherHosts, type Host, type Member, placementOf } from "./hosts.ts";
 import { type Tree, treeClaims } from "./tree.ts";
 
-/** One zone's claims with health applied, and with a tree in place of each balanced host. */
-export function balance(
-  zone: ZoneIdentity,
-  claims: readonly Claim[],
-  rules: BalanceRules,
-  health: Health,
-): Wanted & { hosts: BalancedHost[]; isDrained(unknownInput: UnknownInput): boolean } {
+export interface Balancing {
+  zone: ZoneIdentity;
+  ownership: Ownership;
+  wanted: Pick<Wanted, "unknowns">;
+  claims: readonly Claim[];
+  balancing: BalanceRules;
+  health: Health;
+}
+
+/**
+ * One zone's claims with health applied, and with a tree in place of each balanced host. `remaining` are the
+ * unknown inputs that still keep records.
+ */
+export function balance({
+  zone,
+  wanted,
+  claims,
+  balancing: rules,
+  health,
+}: Balancing): Wanted & { hosts: BalancedHost[]; remaining: UnknownInput[] } {
   const { hosts, rest } = gatherHosts(claims, rules);
   const built = hosts.map((host) => balanceHost(zone, host, health));
   const byName = new Map(hosts.map((host) => [host.name, host]));
@@ -30,7 +44,7 @@ export function balance(
   return {
     ...combine([withHealth(rest, health), ...built]),
     hosts: built.map(({ view }) => view),
-    isDrained,
+    remaining: wanted.unknowns.filter((each) => admits(zone, each.zones) && !isDrained(each)),
   };
 }
 

@@ -14,7 +14,9 @@ export interface RecordChange {
     | "delete"
     /** Ownership is given up and the record stays. */
     | "release"
-    /** Left alone for a reason that is no fault: a policy, `deleteAfter`, the deadline. */
+    /** No longer wanted, and deleted at `deleteAt` unless it is wanted again. */
+    | "delete-later"
+    /** Left alone for a reason that is no fault: a policy, the deadline. */
     | "skip"
     /** Left alone by a guard. */
     | "held"
@@ -27,6 +29,8 @@ export interface RecordChange {
   /** The config entries and cluster objects that want it. */
   sources: string[];
   reason?: string;
+  /** With `delete-later`, in ISO 8601. */
+  deleteAt?: string;
 }
 
 /** How a balanced host is spread over clusters. */
@@ -75,3 +79,7 @@ export interface ZoneReport {
 
 /** The reason of a change that time ran out for. */
 export const leftOver = "left for the next pass";
+
+/** Whether it changes a record set, and not only what its marker says about a wait. */
+export const changesSet = ({ action }: RecordChange): boolean =>
+  action !== "skip" && action !== "held" && action !== "delete-later";

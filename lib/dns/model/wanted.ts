@@ -57,6 +57,19 @@ export interface Feed {
   cluster?: string;
 }
 
+/** A source, or a cluster, namespace or gateway that it lists: what the guard judges on its own. */
+export interface ConfiguredInput {
+  source: string;
+  part?: [kind: "cluster" | "namespace" | "gateway", name: string];
+  /** A digest of the source's settings. */
+  settings: string;
+  /** The marker of a name that it feeds has one of these. */
+  tags: string[];
+  /** Absent where it is unread. */
+  names?: ReadonlySet<string>;
+  maxDeletePercent?: number;
+}
+
 /** Why an object, or one of its names, is not published. */
 export interface Unpublished {
   source: string;
@@ -75,6 +88,7 @@ export interface Wanted {
   /** Tags of inputs whose names may go without tripping the deletion guard. */
   unguarded: string[];
   feeds: Feed[];
+  inputs: ConfiguredInput[];
   unpublished: Unpublished[];
 }
 
@@ -91,6 +105,7 @@ export function combine(parts: readonly Partial<Wanted>[]): Wanted {
     unknowns: parts.flatMap((part) => part.unknowns ?? []),
     problems: parts.flatMap((part) => part.problems ?? []),
     unguarded: parts.flatMap((part) => part.unguarded ?? []),
+    inputs: parts.flatMap((part) => part.inputs ?? []),
     feeds: parts.flatMap((part) => part.feeds ?? []),
     unpublished: parts.flatMap((part) => part.unpublished ?? []),
   };

@@ -110,7 +110,10 @@ function leave(
   const notes: RecordChange[] = [];
   for (const { set, holding } of state.owned) {
     const { at, marker } = holding;
-    const change = describe(held ? "held" : "skip", { before: set }, [], reason);
+    const change = {
+      ...describe(held ? "held" : "delete-later", { before: set }, [], reason),
+      ...(!held && { deleteAt: new Date(dueAt).toISOString() }),
+    };
     const stamp = { from: marker.from, goneSince: marker.goneSince ?? thisSecond, heldAmong: held?.counts };
     if (marker.goneSince !== undefined && (!held || marker.heldAmong)) notes.push(change);
     else edits.push({ at, type: set.Type, digest: marker.types[set.Type], stamp, change });

@@ -11,7 +11,7 @@ import type { RecordSet } from "../model/record-set.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
 import type { Unpublished, WantedInZone } from "../model/wanted.ts";
 import { aliasTargetsInUse, chooseAliases, ownZoneId } from "../wanted/aliases.ts";
-import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
+import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { resolveClaims } from "../wanted/resolve-claims.ts";
 import { indexUnknowns } from "../wanted/unknown-inputs.ts";
 import type { Departures, Hold } from "./deletion-guard.ts";
@@ -53,14 +53,17 @@ export interface RecordsPlan {
 export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: Departures } {
   const { zone, listing, wanted, owner, rules, hold, now, health = () => ({ healthy: true }) } = inputs;
   const ownership = readOwnership(zone.name, owner, listing);
-  const shaped = balance(zone, chooseAliases(zone, wanted.claims, ownership), inputs.balancing, health);
+  const shaped = balance({
+    ...inputs,
+    ownership,
+    claims: chooseAliases(zone, wanted.claims, ownership),
+    health,
+  });
   const { sets, problems, unpublished } = resolveClaims(zone.name, shaped.claims);
   const isInner = (name: string): boolean => isInnerName(zone.name, name);
   const outerSets = [...sets].flatMap(([name, own]) => (isInner(name) ? [] : own.map(({ set }) => set)));
   const unknowns = indexUnknowns([
-    ...wanted.unknowns.filter(
-      (unknownInput) => admits(zone, unknownInput.zones) && !shaped.isDrained(unknownInput),
-    ),
+    ...shaped.remaining,
     ...shaped.unknowns,
     ...aliasTargetsInUse(zone, outerSets, listing, ownership),
   ]);

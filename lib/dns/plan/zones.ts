@@ -1,17 +1,14 @@
 // The plan and guard stages for zones.
 
 import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
-import { warning } from "../../util/problems.ts";
-import { checkedKey, checkerOf } from "../health/checked.ts";
 import type { HealthFacts, HealthJob } from "../health/probe.ts";
-import { treeKey } from "../model/inner-names.ts";
 import { parseMarker } from "../model/marker.ts";
 import { combine, type Feed } from "../model/wanted.ts";
 import { delegationsIn, type Gain } from "../wanted/delegate.ts";
 import type { WantedRecords } from "../wanted/read-wanted.ts";
 import { type FoundZone, type ObservedZone, zoneStepId } from "../zones/observe.ts";
-import { type CheckIds, checkPlanner, detachedBy, spareChecks, undeletedChecks } from "./checks.ts";
 import { guardDeletions, type Hold } from "./deletion-guard.ts";
+import { type HealthRevision, healthIn } from "./health.ts";
 import { planRecords } from "./records.ts";
 import { stepsOf, type ZonePlan } from "./steps.ts";
 import { setsOf, type Write } from "./writes.ts";
@@ -27,10 +24,8 @@ export interface DnsFacts extends HealthJob {
 }
 
 /** What was not known when a zone was first planned. */
-export interface Revision {
+export interface Revision extends HealthRevision {
   hold?: Hold;
-  unhealthy?: ReadonlySet<string>;
-  checkIds?: CheckIds;
 }
 
 /** Of the zones that could be read. A child comes before its parent, whose delegation depends on it. */
@@ -67,12 +62,10 @@ export async function planZone(
   zone: ObservedZone,
   facts: DnsFacts,
   others: readonly ZonePlan[],
-  { hold, checkIds, unhealthy = facts.health.unhealthy }: Revision = {},
+  { hold, ...revision }: Revision = {},
 ): Promise<ZonePlan> {
-  const { owner, now, wanted, signal } = facts;
-  const listed = facts.health.listed.get(zone.zone);
-  const checks = Array.isArray(listed) ? checkPlanner(zone, listed, { owner, now, checkIds }) : undefined;
-  const unread = typeof listed === "string" ? listed : undefined;
+  const { wanted, signal } = facts;
+  const { health, addSteps } = healthIn(zone, facts, revision);
   const delegations = delegationsIn(zone, {
     ...facts,
     ...wanted,
@@ -85,34 +78,16 @@ export async function planZone(
     wanted: combine([wanted.wantedIn(zone.zone), delegations]),
     rules: facts.config,
     hold,
-    health: (checked) =>
-      listed !== undefined && checkerOf(checked) === "route53"
-        ? { healthy: true, checkId: checks?.idOf(checked), unread }
-        : { healthy: !unhealthy.has(checkedKey(checked)) },
+    health,
   });
   const plan = { ...(await stepsOf(zone, records, () => zone.zone.quota(signal))), hold };
 
   const stateNeeds = stateNeedsOf(facts);
-  const { step: counts } = facts.health;
-  const probed = new Set(counts?.round.probes.map(({ key }) => treeKey(key.slice(0, key.indexOf(" ")))));
   for (const step of plan.records) {
     step.needs.push(...stateNeeds(step), ...(delegations.needs.get(step.name) ?? []));
-    if (counts && probed.has(treeKey(step.name))) step.needs.push(counts.id);
   }
   plan.problems.push(...delegations.problems);
-  if (unread) plan.problems.push(warning("health-checks-unread", `zone ${zone.name}`, unread));
-  Object.assign(plan.checks, checks?.stepsFor(plan.records));
-
-  // A config that has just lost its last `healthCheck` still has checks to delete.
-  const detached = checks ? [] : detachedBy(zone, plan.records);
-  if (zone.zone.checks && (checks || detached.length > 0)) {
-    try {
-      const all = Array.isArray(listed) ? listed : await zone.zone.checks.list(signal);
-      plan.checks.delete = spareChecks(zone, plan.records, all, facts);
-    } catch (error) {
-      plan.problems.push(undeletedChecks(zone.name, detached, error));
-    }
-  }
+  await addSteps(plan);
   return plan;
 }
 

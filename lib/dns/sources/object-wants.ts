@@ -41,6 +41,8 @@ export interface ObjectWants {
   /** Names that its namespace may not claim through this entry. */
   disallowedNames: { name: string; source: string }[];
   unpublished: Unpublished[];
+  /** The items of the entry's `gateways` that it is attached to. */
+  gateways?: string[];
   /** Why a list that it depends on could not be read. */
   unread?: string;
 }
@@ -90,6 +92,9 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     find: reading.find,
     withTemplateNames: (own) => withTemplateNames(own, object, reading),
     warn: (message) => wants.problems.push({ level: "warning", code: "partly-ignored", source, message }),
+    through(gateways) {
+      wants.gateways = [...(wants.gateways ?? []), ...gateways];
+    },
     skip(code, reason) {
       skips.push({ code, reason });
       return [];

@@ -8,20 +8,12 @@ import { messageOf } from "../../util/errors.ts";
 import type { Problem } from "../../util/problems.ts";
 import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
 import type { Claim, UnknownInput, Wanted } from "../model/wanted.ts";
+import { configuredInputs, inputOf, type Listed, type Listing } from "./configured-inputs.ts";
 import { type ListingResult, type Objects, outageReason, withLastKnown } from "./last-known.ts";
 import { type ObjectWants, type Reading, wantsOf } from "./object-wants.ts";
 import { NotFetched, Related } from "./related.ts";
-import { loadSourceKind, type SourceKind } from "./source.ts";
+import { loadSourceKind } from "./source.ts";
 import { decodeListings, encodeListings, listingId } from "./stored-wants.ts";
-
-/** One list of objects that carry names. */
-interface Listing {
-  config: SourceConfig;
-  kind: SourceKind;
-  cluster: string;
-  resource: string;
-  namespace: string | undefined;
-}
 
 export async function readSources(
   dns: DnsConfig,
@@ -47,16 +39,20 @@ export async function readSources(
   );
   const clusters = [...groupBy(listings, ({ cluster }) => cluster)].map(async ([cluster, own]) =>
     completed(
+      own,
       await Promise.all(own.map((each) => readListing(each, reader, zoneNames))),
       lastKnownOf(cluster),
     ),
   );
-  const parts = (await Promise.all(clusters)).flat();
+  const read = await Promise.all(clusters);
+  const parts = read.flatMap((each) => each.parts);
+  const inOrder = (listed: Listed): number => dns.sources.indexOf(listed.config);
   const claims = parts.flatMap((part) => part.claims ?? []);
   const waiting = parts.flatMap((part) => part.waiting ?? []);
   const disallowedNames = parts.flatMap((part) => part.disallowedNames ?? []);
   return {
     claims,
+    inputs: configuredInputs(read.flatMap((each) => each.listed).sort((a, b) => inOrder(a) - inOrder(b))),
     unpublished: parts.flatMap((part) => part.unpublished ?? []),
     feeds: listings.map((listing) => ({
       tag: inputTag(inputOf(listing)),
@@ -73,16 +69,22 @@ export async function readSources(
 
 /** One cluster's wants, with the last known ones for what is unread. */
 async function completed(
+  listings: Listing[],
   results: ListingResult[],
   lastKnown: LastKnown | undefined,
-): Promise<Partial<ObjectWants>[]> {
+): Promise<{ parts: Partial<ObjectWants>[]; listed: Listed[] }> {
   const reason = outageReason(results);
   const last = reason ? decodeListings(await lastKnown?.recall()) : {};
   const { parts, next, standsIn } = withLastKnown(results, last);
   const anyRead = results.some((result) => "objects" in result);
   const outage = reason ? { reason, standsIn } : undefined;
   lastKnown?.note(anyRead ? encodeListings(next) : undefined, outage);
-  return parts;
+  const listed = listings.map((each, at) => ({
+    ...each,
+    objects: next[results[at]?.id ?? ""],
+    isFresh: !reason,
+  }));
+  return { parts, listed };
 }
 
 async function readListing(
@@ -143,8 +145,6 @@ async function settle(objects: readonly KubeObject[], reading: Reading, related:
   }
   return settled;
 }
-
-const inputOf = ({ resource, cluster }: Listing): string => `objects ${resource} ${cluster}`;
 
 function unreadListing(listing: Listing, message: string): UnknownInput {
   const { config, namespace } = listing;

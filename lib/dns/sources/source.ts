@@ -23,6 +23,8 @@ export interface SourceContext {
   /** The object's own names, with those of the source's `nameTemplate` where that applies. */
   withTemplateNames(own: readonly string[]): string[];
   warn(message: string): void;
+  /** Says which items of the entry's `gateways` let the object in, so that the guard can judge each. */
+  through(gateways: readonly string[]): void;
   /** Gives no endpoints, and keeps the reason in case the object ends with none. */
   skip(code: Unpublished["code"], reason: string): [];
 }

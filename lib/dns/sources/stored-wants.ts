@@ -130,7 +130,7 @@ export function listingId(
   zoneNames: readonly string[],
 ): string {
   // Which other clusters and namespaces the entry covers has no bearing on this listing.
-  const { clusters: _clusters, namespaces: _namespaces, ...settings } = config;
+  const { clusters: _clusters, namespaces: _namespaces, maxDeletePercent: _guard, ...settings } = config;
   const keys = [...new Set([...settingsInOrder, ...Object.keys(settings).sort()])];
   const ordered = Object.fromEntries(keys.map((key) => [key, settings[key as keyof typeof settings]]));
   return sha256(JSON.stringify([ordered, resource, namespace, zoneNames.toSorted()])).slice(0, 32);

@@ -10,6 +10,8 @@ import { type RecordEntry, unknownRecord, wantedByRecord } from "./records.ts";
 /** What the pass lends to DNS, so that pools and queries are read once for all who need them. */
 export interface RecordInputs {
   reader: ClusterReader;
+  owner: string;
+  now: Date;
   pool(name: string): Promise<Pool>;
   lastKnownSources(cluster: string): LastKnown | undefined;
   renderRecords(record: RecordConfig & { template: string }): Promise<unknown>;

@@ -1,7 +1,7 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import { problemOf } from "../../util/problems.ts";
 import { combine, type Wanted, type WantedInZone } from "../model/wanted.ts";
-import { type FoundZone, unidentifiedZones } from "../zones/observe.ts";
+import { type ObservedZone, unidentifiedZones } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
 import { assignZones, unknownZone } from "./assign-zones.ts";
 import { type RecordInputs, readRecords } from "./read-records.ts";
@@ -16,14 +16,15 @@ export async function readInputs(config: DnsConfig, inputs: RecordInputs): Promi
 }
 
 /** What is asked of each configured zone, and what there is to say about the asking. */
-export interface WantedRecords extends Pick<Wanted, "problems" | "feeds" | "unpublished"> {
+export interface WantedRecords extends Pick<Wanted, "problems" | "feeds" | "inputs" | "unpublished"> {
   wantedIn(zone: Zone): WantedInZone;
 }
 
 export async function readWanted(
   config: DnsConfig,
   inputs: RecordInputs,
-  found: readonly FoundZone[],
+  /** Every configured zone, with its listing where the caller has observed it. */
+  found: readonly ObservedZone[],
 ): Promise<WantedRecords> {
   const wanted = await readInputs(config, inputs);
   const placed = assignZones(wanted.claims, found);
@@ -39,6 +40,7 @@ export async function readWanted(
       unguarded: wanted.unguarded,
     }),
     feeds: wanted.feeds,
+    inputs: wanted.inputs,
     unpublished: [...wanted.unpublished, ...placed.unpublished],
     problems: [...wanted.problems, ...unheard.map(problemOf)],
   };

@@ -70,6 +70,8 @@ function endpointsThrough(parent: Parent, route: KubeObject, context: SourceCont
   if (gateways && !spellings.some((each) => gateways.includes(each)))
     return context.skip("filtered", `its Gateway ${namespace}/${name} is not among gateways`);
 
+  context.through(spellings.filter((each) => gateways?.includes(each)));
+
   const [gateway] = context.find(gatewaysByName, name, namespace);
   if (!gateway) {
     context.warn(`its Gateway ${namespace}/${name} does not exist`);
