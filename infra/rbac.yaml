@@ -24,6 +24,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
+  # the cluster's identity
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -53,7 +53,8 @@ function roleOf(needs: Need[], namespace: string | undefined, subject: Subject):
   const kind = namespace === undefined ? "ClusterRole" : "Role";
   const metadata = metadataOf(subject, namespace);
   const role = documentOf(`${rbac}/v1`, kind, metadata, { rules: [] });
-  for (const same of groupBy(needs, nameOf).values()) role.addIn(["rules"], ruleOf(same, role));
+  const rules = groupBy(needs, (need) => `${nameOf(need)} ${need.resourceName}`);
+  for (const same of rules.values()) role.addIn(["rules"], ruleOf(same, role));
   const { name } = subject;
   const member = subject.kind === "Group" ? { apiGroup: rbac } : { namespace: subject.namespace };
   const binding = {

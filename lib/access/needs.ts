@@ -1,3 +1,4 @@
+import { identityNamespace } from "../cluster/identity.ts";
 import type { Config } from "../config/schema/config.ts";
 import { compareText, groupBy, sortedUnique } from "../util/collections.ts";
 import { joined, type Read, type Reads } from "./reads.ts";
@@ -17,11 +18,13 @@ export interface Need {
   group: string;
   /** A plural, or `serviceaccounts/token`. */
   resource: string;
-  verb: "list" | "watch" | "create";
+  verb: "list" | "watch" | "get" | "create";
   namespace?: string;
   resourceName?: string;
   /** The pools, sources and places in templates that ask for it. */
   because: string[];
+  /** A pass works without it. */
+  optional?: boolean;
 }
 
 export interface AccessOptions {
@@ -62,8 +65,19 @@ export async function accessNeeds(config: Config, options: AccessOptions = {}): 
         because: ["rotate"],
       }),
     );
+  const identities = sortedUnique(lists.map(({ cluster }) => cluster)).map(
+    (cluster): Need => ({
+      cluster,
+      group: "",
+      resource: "namespaces",
+      verb: "get",
+      resourceName: identityNamespace,
+      because: ["the cluster's identity"],
+      optional: true,
+    }),
+  );
   return {
-    needs: [...lists.flatMap((list) => verbs.map((verb) => ({ ...list, verb }))), ...renewals],
+    needs: [...lists.flatMap((list) => verbs.map((verb) => ({ ...list, verb }))), ...identities, ...renewals],
     notes: [...new Set(notes.filter((note) => note.clusters.some(wanted)).map(({ text }) => text))],
   };
 }

@@ -42,6 +42,8 @@ export interface Query {
   within?: readonly Query[];
   /** Marks such a wider list, which is given up beyond this size. Its failure is no fault. */
   maxBytes?: number;
+  /** Names one built-in object, which is asked for with a single `get` and never watched. Its failure is no fault. */
+  optional?: boolean;
 }
 
 export type Answer =
@@ -94,9 +96,9 @@ export interface Pool {
 }
 
 export function queryKey(query: Query): string {
-  const { cluster, resource, namespace, labelSelector, fieldSelector, view, maxBytes } = query;
+  const { cluster, resource, namespace, labelSelector, fieldSelector, view, maxBytes, optional } = query;
   const selectors = [labelSelector || null, fieldSelector || null];
-  return JSON.stringify([cluster, resource, namespace, ...selectors, view, maxBytes]);
+  return JSON.stringify([cluster, resource, namespace, ...selectors, view, maxBytes, optional]);
 }
 
 /** With the `resourceVersion` that a watch continues from, where a server gave one. */

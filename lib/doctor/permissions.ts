@@ -35,8 +35,13 @@ export function checkPermission(
 ): Promise<Verdict> {
   const what = describe(need);
   return within(deadline, (signal) => isAllowed(need, transport, signal)).then(
-    (allowed) =>
-      allowed ? ok(`may ${what}`) : failed(`may not ${what}; needed by ${need.because.join(", ")}`, remedy),
+    (allowed) => {
+      if (allowed) return ok(`may ${what}`);
+      const because = need.because.join(", ");
+      return need.optional
+        ? warning(`may not ${what}, which tells ${because}; a pass works without it`, remedy)
+        : failed(`may not ${what}; needed by ${because}`, remedy);
+    },
     (error) =>
       warning(
         `cannot tell whether it may ${what}: ${messageOf(error)}`,

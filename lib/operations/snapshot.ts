@@ -1,4 +1,5 @@
 import { splitTerms } from "../cluster/field-selector.ts";
+import { identityQuery } from "../cluster/identity.ts";
 import { type Coverage, listOf } from "../cluster/snapshot/coverage.ts";
 import { withoutPasswords } from "../cluster/snapshot/secrets.ts";
 import { answerFrom } from "../cluster/snapshot/snapshot.ts";
@@ -63,13 +64,14 @@ async function readConfigured(runtime: Runtime, options: SnapshotOptions): Promi
   }
   // Pools see only some of a node's fields; whole nodes also serve the next template.
   const reader = runtime.clusters.reader(new AbortController().signal);
-  return Promise.all(
-    reads.map(async (read) => {
-      if (!read.query.view || read.answer.state !== "read") return read;
-      const query = { ...read.query, view: undefined };
-      return { query, answer: await reader.read(query) };
-    }),
-  );
+  const ask = async (query: Query): Promise<Read> => ({ query, answer: await reader.read(query) });
+  const [identity, ...whole] = await Promise.all([
+    ask(identityQuery(options.cluster)),
+    ...reads.map((read) =>
+      read.query.view && read.answer.state === "read" ? ask({ ...read.query, view: undefined }) : read,
+    ),
+  ]);
+  return identity.answer.state === "read" ? [...whole, identity] : whole;
 }
 
 function identity({ apiVersion, kind, metadata }: KubeObject): string {
@@ -127,6 +129,7 @@ export function snapshotItems(
   const objects = new Map<string, KubeObject>();
   const served: Served[] = [];
   const warnings: string[] = [];
+  let found = 0;
   for (const { query, answer } of reads) {
     if (answer.state !== "read") {
       warnings.push(answer.message);
@@ -134,12 +137,13 @@ export function snapshotItems(
       warnings.push("Secrets are left out; --include-secrets writes them, unencrypted");
     } else {
       served.push({ query, resource: answer.resource });
+      if (!query.optional) found += answer.items.length;
       for (const item of answer.items)
         objects.set(identity(item), includeSecrets ? item : withoutPasswords(item));
     }
   }
   // A snapshot with no objects is refused when read, since kubectl prints one after a failure.
-  if (objects.size === 0) throw refusal(["there are no objects to save", ...warnings]);
+  if (found === 0) throw refusal(["there are no objects to save", ...warnings]);
   for (const definition of missingDefinitions([...objects.values()], served)) {
     objects.set(identity(definition), definition);
   }

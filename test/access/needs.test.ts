@@ -8,7 +8,8 @@ import { tempProject } from "../support/project.ts";
 
 async function access(config: object, files = {}, options = {}) {
   const loaded = configFrom(config, join(tempProject(files), "kubecast.yaml"));
-  const { needs, notes } = await accessNeeds(loaded, options);
+  const { needs: all, notes } = await accessNeeds(loaded, options);
+  const needs = all.filter(({ optional }) => !optional);
   const lists = needs.map((need) => `${nameOf(need).split(".")[0]}@${need.namespace ?? "*"}`);
   return { needs, notes, lists: lists.sort().join(" ") };
 }

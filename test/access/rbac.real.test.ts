@@ -128,9 +128,12 @@ describeWithServers("kubecast rbac", () => {
     }
     const patiently = { timeout: 20_000 };
     await expect.poll(pass, patiently).toBe("ok");
-    expect(roles.flatMap(({ rules }) => rules)).toHaveLength(13);
+    const { stdout: saved } = await kubecast(["snapshot"], { cwd });
+    expect(saved).toMatch(/kind: Namespace\n {2}metadata:\n {4}name: kube-system\n {4}uid: /);
+    expect(roles.flatMap(({ rules }) => rules)).toHaveLength(14);
     for (const role of roles) {
       for (const rule of role.rules) {
+        if (rule.resourceNames) continue; // A pass works without the cluster's identity.
         await cluster.apply({ ...role, rules: role.rules.filter((other: object) => other !== rule) });
         await expect.poll(pass, patiently).toMatch(new RegExp(`cluster main: [^"]*${rule.resources[0]}`));
       }
@@ -158,7 +161,10 @@ describeWithServers("kubecast rbac", () => {
       "--watch",
     );
     expect(documentsOf(stdout)).toMatchObject([
-      { kind: "ClusterRole", rules: [{ verbs: ["list", "watch"] }] },
+      {
+        kind: "ClusterRole",
+        rules: [{ verbs: ["list", "watch"] }, { resourceNames: ["kube-system"], verbs: ["get"] }],
+      },
       { subjects: [{ kind: "Group", name: "kubecast" }] },
     ]);
     expect(stdout).toMatch(/^# .*access entry/);

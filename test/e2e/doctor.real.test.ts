@@ -83,6 +83,7 @@ describeWithServers("kubecast doctor", () => {
       /^warning +token main: it is accepted, and expires in \d+ minutes.*\n +remedy: .*kubecast token/m,
     );
     expect(stdout).toMatch(/^ok +permission main: may list pods in namespace shop$/m);
+    expect(stdout).toMatch(/^warning +permission main: may not get namespaces kube-system/m);
     expect(stdout).toMatch(/^ok +pool edge: nodes: 1 /m);
     expect(stdout).toMatch(/^ok +template ips.txt: it renders 10 bytes$/m);
     expect(stdout).toMatch(/^warning +store .*versioning is off/m);

@@ -150,6 +150,29 @@ function protobufPage(body: Buffer): Page | undefined {
   };
 }
 
+/** Undefined unless the query is for one object. */
+function objectPath(resource: Resource, query: Query): { name: string; path: string } | undefined {
+  // The name becomes part of a URL.
+  const name = /^metadata\.name=(\w[\w.:-]*)$/.exec(query.fieldSelector ?? "")?.[1];
+  if (!name || query.labelSelector || query.view || (resource.namespaced && !query.namespace))
+    return undefined;
+  return { name, path: `${resourcePath(resource, query.namespace)}/${name}` };
+}
+
+/** Answers an optional query with one request, which is not repeated. */
+export async function getOnce(
+  transport: Transport,
+  resource: Resource,
+  query: Query,
+  signal: AbortSignal,
+): Promise<KubeObject> {
+  const named = objectPath(resource, query);
+  if (!named) throw new Error("an optional query must name one object");
+  const object = parseJson<KubeObject>((await transport.request({ path: named.path }, signal, 0)).body);
+  if (object?.metadata?.name === named.name) return asAnswered(object, resource, false);
+  throw new Error(`the server's answer is not the ${resource.kind} ${named.name}`);
+}
+
 /** Answers a query for one name with the verb `get`, for a Role without `list`. Undefined where it cannot. */
 export async function getByName(
   transport: Transport,
@@ -157,15 +180,11 @@ export async function getByName(
   query: Query,
   signal: AbortSignal,
 ): Promise<KubeObject[] | undefined> {
-  // The name becomes part of a URL.
-  const name = /^metadata\.name=(\w[\w.:-]*)$/.exec(query.fieldSelector ?? "")?.[1];
-  if (!name || query.labelSelector || query.view || (resource.namespaced && !query.namespace))
-    return undefined;
+  const named = objectPath(resource, query);
+  if (!named) return undefined;
+  const { name, path } = named;
   try {
-    const { body } = await transport.request(
-      { path: `${resourcePath(resource, query.namespace)}/${name}` },
-      signal,
-    );
+    const { body } = await transport.request({ path }, signal);
     const object = parseJson<KubeObject>(body);
     return object?.metadata?.name === name ? [object] : undefined;
   } catch (error) {

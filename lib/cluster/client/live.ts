@@ -2,7 +2,7 @@ import { builtInResources } from "../built-in.ts";
 import { apiPath, findResource } from "../resources.ts";
 import type { Listed, Query, Resource, Source } from "../types.ts";
 import { type Catalog, discover, lookUp, requireReady } from "./discovery.ts";
-import { list } from "./list.ts";
+import { getOnce, list } from "./list.ts";
 import { ApiError, type Transport } from "./transport.ts";
 
 /** Answers queries from an API server. A name found earlier is trusted until its list gives a 404. */
@@ -20,6 +20,10 @@ export function liveSource(transport: Transport): Source {
       return async (query) => {
         const name = query.resource;
         const expected = findResource(builtInResources, name) ?? findResource(known?.resources ?? [], name);
+        if (query.optional && expected) {
+          const items = [await getOnce(transport, expected, query, signal)];
+          return { state: "read", resource: expected, items };
+        }
         let notFound: ApiError | undefined;
         try {
           if (expected) return await read(expected, query);

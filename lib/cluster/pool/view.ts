@@ -1,10 +1,10 @@
 import type { Fields } from "../client/protobuf.ts";
-import type { KubeObject, Query, Resource } from "../types.ts";
+import type { KubeObject, ObjectMeta, Query, Resource } from "../types.ts";
 import { isCordoned, statusList } from "./nodes.ts";
 
 // Field numbers of k8s.io/api/core/v1/generated.proto, which never change.
 const nodeField = { metadata: 1, spec: 2, status: 3 };
-const metadataField = { name: 1, labels: 11 };
+const metadataField = { name: 1, uid: 5, labels: 11 };
 const specField = { unschedulable: 4 };
 const statusField = { conditions: 4, addresses: 5 };
 
@@ -14,10 +14,11 @@ export function wantsPoolView(query: Query, resource: Resource): boolean {
 
 /** A node cut down to what pools use: the same object that `decodePoolNode` gives. */
 export function toPoolNode(node: KubeObject): KubeObject {
+  const { name, uid, labels } = node.metadata;
   return {
     apiVersion: "v1",
     kind: "Node",
-    metadata: { name: node.metadata.name, labels: node.metadata.labels ?? {} },
+    metadata: { name, labels: labels ?? {}, ...(uid && { uid }) },
     spec: { unschedulable: isCordoned(node) },
     status: {
       conditions: statusList(node, "conditions")
@@ -29,7 +30,8 @@ export function toPoolNode(node: KubeObject): KubeObject {
 }
 
 export function decodePoolNode(node: Fields): KubeObject {
-  const metadata = { name: "", labels: {} as Record<string, string> };
+  const labels: Record<string, string> = {};
+  const metadata: ObjectMeta = { name: "", labels };
   const spec = { unschedulable: false };
   const conditions: object[] = [];
   const addresses: object[] = [];
@@ -38,9 +40,10 @@ export function decodePoolNode(node: Fields): KubeObject {
     if (node.number === nodeField.metadata) {
       while (part.next()) {
         if (part.number === metadataField.name) metadata.name = part.text();
+        else if (part.number === metadataField.uid) metadata.uid = part.text();
         else if (part.number === metadataField.labels) {
           const [key, value] = part.pair();
-          metadata.labels[key] = value;
+          labels[key] = value;
         }
       }
     } else if (node.number === nodeField.spec) {

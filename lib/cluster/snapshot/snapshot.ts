@@ -32,8 +32,9 @@ function answerIfCovered({ objects, coverages }: Snapshot): (query: Query) => An
     const answer = answerTo(query);
     const resource = answer.state === "read" ? answer.resource : undefined;
     const isSecrets = resource?.group === "" && resource.kind === "Secret";
+    const lacks = query.optional && answer.state === "read" && answer.items.length === 0;
     // Another tool does not say what it saved, but Secrets are what people leave out.
-    if (covers ? covers(query, resource) : hasSecrets || !isSecrets) return answer;
+    if (!lacks && (covers ? covers(query, resource) : hasSecrets || !isSecrets)) return answer;
     const scope = [
       query.namespace && `in namespace ${query.namespace}`,
       query.labelSelector,

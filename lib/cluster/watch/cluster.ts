@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { ClusterConfig } from "../../config/schema/config.ts";
+import { messageOf } from "../../util/errors.ts";
 import { describeScope } from "../client/list.ts";
 import type { Transport } from "../client/transport.ts";
 import { openSource } from "../clusters.ts";
@@ -24,6 +25,7 @@ export class WatchedCluster implements ClusterLink {
   readonly #watchers = new Set<FollowedQuery>();
   readonly #streams = new Set<AbortSignal>();
   readonly #noticed = new Set<string>();
+  readonly #optional = new Map<string, Promise<Answer>>();
   #awake = new AbortController();
   #lists: { read(query: Query): Promise<Listed>; until: number; epoch: number } | undefined;
   #reachedAt = 0;
@@ -40,9 +42,24 @@ export class WatchedCluster implements ClusterLink {
   read(query: Query, epoch: number, signal: AbortSignal): Promise<Answer> {
     if (this.#awake.signal.aborted) return this.#source.open(signal)(query);
     const key = queryKey(query);
+    if (query.optional) return this.#readOptional(key, query);
     const followed = this.#queries.get(key) ?? new FollowedQuery(query, this);
     this.#queries.set(key, followed);
     return followed.read(epoch, signal);
+  }
+
+  /** The answer, or the refusal, stands until the cluster is listed or connected to anew. */
+  async #readOptional(key: string, query: Query): Promise<Answer> {
+    if (this.outage) return { state: "unread", message: this.outage };
+    const answer =
+      this.#optional.get(key) ??
+      this.list(query).catch((error): Answer => ({ state: "unread", message: messageOf(error) }));
+    this.#optional.set(key, answer);
+    return answer;
+  }
+
+  renewed(): void {
+    this.#optional.clear();
   }
 
   drop(key: string): void {
@@ -56,6 +73,7 @@ export class WatchedCluster implements ClusterLink {
   suspend(): void {
     this.#awake.abort();
     this.#lists = undefined;
+    this.#optional.clear();
     for (const followed of this.#queries.values()) followed.stop();
     // An idle connection would not survive a freeze either.
     this.#source.close();

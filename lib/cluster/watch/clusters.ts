@@ -1,7 +1,8 @@
 import type { ClusterConfig } from "../../config/schema/config.ts";
 import { tokenExpiryOf } from "../clusters.ts";
+import { uidOf } from "../identity.ts";
 import { createReader } from "../reader.ts";
-import { type Clusters, type Query, queryKey, type Source } from "../types.ts";
+import { type Answer, type Clusters, type Query, queryKey, type Source } from "../types.ts";
 import { WatchedCluster } from "./cluster.ts";
 import type { WatchOptions } from "./followed-query.ts";
 import { type WatchLimits, watchLimits } from "./stream.ts";
@@ -39,12 +40,28 @@ export function watchClusters(
 
   function cached(cluster: WatchedCluster): Pick<Source, "open"> {
     const { epoch } = cluster;
+    let identity: { query: Query; answer: Promise<Answer> } | undefined;
+
+    /** A list that is renewed during a pass must not go under the identity that the pass has already read. */
+    async function requireSameCluster(signal: AbortSignal): Promise<void> {
+      if (!identity) return;
+      const before = uidOf(await identity.answer);
+      const now = before && uidOf(await cluster.read(identity.query, epoch, signal));
+      if (now && now !== before)
+        throw new Error("its address began to lead to another cluster during the pass");
+    }
+
     return {
       open: (signal) => async (query: Query) => {
+        if (query.optional) {
+          identity = { query, answer: cluster.read(query, epoch, signal) };
+          return identity.answer;
+        }
         const counts = pass;
         counts.reads++;
         asked.set(queryKey(query), { cluster, at: performance.now(), passesAgo: 0 });
         const answer = await cluster.read(query, epoch, signal);
+        if (answer.state !== "unread") await requireSameCluster(signal);
         if (answer.state !== "unread" || query.maxBytes) counts.answered++;
         return answer;
       },

@@ -31,6 +31,8 @@ export interface ClusterLink {
   streamOpened(run: AbortSignal): void;
   streamClosed(run: AbortSignal): void;
   reached(): void;
+  /** A query has listed or watched anew, so its answer may now come from another server. */
+  renewed(): void;
   missed(since: number, message: string): void;
 }
 
@@ -153,7 +155,8 @@ export class FollowedQuery {
     let watchFailures = 0;
     for (;;) {
       signal.throwIfAborted();
-      if (!this.#watchable() && !(await this.#list(signal))) {
+      const resumes = this.#watchable() !== undefined;
+      if (!resumes && !(await this.#list(signal))) {
         listFailures++;
         // A wider list may be refused for good, and narrow ones then do its job.
         const dispensable = this.#query.maxBytes && !this.#cluster.outage;
@@ -172,7 +175,7 @@ export class FollowedQuery {
       }
       if (!this.#current) this.#beginGrace();
       if (watchFailures > 1) await pause(Math.min(pollMs, waitAfter(watchFailures - 1)));
-      watchFailures = (await this.#watch(cache, signal)) ? 0 : watchFailures + 1;
+      watchFailures = (await this.#watch(cache, resumes, signal)) ? 0 : watchFailures + 1;
       if (watchFailures >= watchAttempts) cache.version = undefined;
       if (cache.version) this.#beginGrace();
     }
@@ -184,6 +187,7 @@ export class FollowedQuery {
     try {
       const listed = await this.#cluster.list(this.#query);
       signal.throwIfAborted();
+      if (this.#cached) this.#cluster.renewed();
       this.#store(listed);
       this.#cluster.reached();
       return true;
@@ -200,7 +204,7 @@ export class FollowedQuery {
   }
 
   /** Resolves to whether the watch worked for a while. It clears the version if a list must follow. */
-  async #watch(cache: Cache, signal: AbortSignal): Promise<boolean> {
+  async #watch(cache: Cache, resumes: boolean, signal: AbortSignal): Promise<boolean> {
     const cluster = this.#cluster;
     let openedAt = Number.POSITIVE_INFINITY;
     const watch = {
@@ -209,6 +213,7 @@ export class FollowedQuery {
       version: cache.version as string,
       onOpen: () => {
         openedAt = performance.now();
+        if (resumes) cluster.renewed();
         cluster.streamOpened(signal);
       },
       onCaughtUp: () => this.#becomeCurrent(),
