@@ -99,6 +99,7 @@ describe.each(["together", "apart"])("with names sent %s", (how) => {
       world.route53.setHealth(() => true);
     }
     world.config.dns.balance = [];
+    world.config.clusters = {};
     expect((await world.move()).ok).toBe(true);
     expect(world.answers()).toEqual(everyone(`${paris} ${lyon} ${ohio}`));
     expect([world.innerNames(), world.route53.healthChecks.all()]).toEqual([[], []]);
@@ -311,7 +312,11 @@ test("without an entry, one namespace's clusters are united and drains do not ap
   world.clusters.lyon = [
     ingress("app", host, [lyon], { namespace: "rival", created: "2029-02-01T00:00:00Z" }),
   ];
-  expect(messages(await world.move())).toEqual([expect.stringContaining("is not published")]);
+  expect((await world.move()).problems.map(({ code, source }) => `${code} ${source}`).sort()).toEqual([
+    "name-conflict lyon: ingress rival/app",
+    "no-effect cluster lyon",
+    "no-effect cluster ohio",
+  ]);
   expect(world.answers()).toEqual(everyone(`${paris} ${ohio}`));
 });
 

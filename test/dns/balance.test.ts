@@ -75,7 +75,7 @@ test("inner names stay while their host does, and go with it", async () => {
   expect(shape(world)).toEqual(before);
   for (const _wait of ["the host's", "the inner names'"]) {
     world.time += 120_000;
-    expect((await settle(world)).ok).toBe(true);
+    expect((await settle(world)).problems).toMatchObject([{ code: "no-effect" }]);
   }
   expect([world.records(), world.markers()]).toEqual([{}, []]);
 });
@@ -92,6 +92,7 @@ test("a pool is weighed by cluster, and becomes a plain record again", async () 
   await settle(world);
   expect(shape(world)).toContain("g-us-oh.LB A ohio: alias leaf.LB.");
   world.config.dns.balance = [];
+  world.config.clusters = {};
   expect((await settle(world)).ok).toBe(true);
   expect(shape(world)).toEqual(["app.example.com A: 192.0.2.1 192.0.2.9"]);
 });

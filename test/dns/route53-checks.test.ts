@@ -238,12 +238,27 @@ test("an address that Route 53 will not check does not keep the others from thei
   expect(world.attached()).toHaveLength(1);
 });
 
-test("throttled creation leaves time to publish", async () => {
+test("while creation is throttled, an address waits for its check, unless the name would have no answer", async () => {
   const world = await checkedWorld();
   world.route53.inject({ action: "CreateHealthCheck", fault: "throttle", skip: 1, times: 1000 });
+  world.clusters.a.push(ingress("new", "new.example.com", [one]));
   const { problems } = await world.sync({ deadline: Date.now() + 3000 });
   expect(problems).toMatchObject([{ level: "warning", message: expect.stringContaining("time ran out") }]);
+  expect(world.answers()).toEqual([one]);
+  expect(world.route53.resolve("new.example.com", "A")).toEqual([{ values: [one], probability: 1 }]);
+});
+
+test("an address that is published does not leave to wait for its check, and a drain goes on", async () => {
+  const world = await checkedWorld({}, { balance: [{ host }] });
+  world.clusters.c = [ingress("app", host, ["192.0.2.3"])];
+  await world.sync();
+  Object.assign(world.config.dns, { balance: [{ host, healthCheck: {}, clusters: { c: { weight: 0 } } }] });
+  world.clusters.d = [ingress("app", host, ["192.0.2.4"])];
+  world.route53.inject({ action: "CreateHealthCheck", fault: "server-error", times: 4 });
+  expect((await world.sync()).problems[0].message).toContain("waits for its check");
   expect(world.answers()).toEqual([one, two]);
+  expect((await world.sync()).ok).toBe(true);
+  expect([world.answers(), world.attached().length]).toEqual([[one, two, "192.0.2.4"], 3]);
 });
 
 test("checked names are held while the checks cannot be listed, and others go on", async () => {

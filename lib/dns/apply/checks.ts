@@ -37,13 +37,13 @@ async function create({ reference, settings }: CreateCheck, { api, signal }: Che
   );
 }
 
-/** A target whose check cannot be made keeps its old one, or is published unchecked. */
+/** The records go ahead without a check that cannot be made: the next plan knows what to do with its target. */
 export async function createChecks(
   steps: readonly CreateCheck[],
   job: CheckJob,
 ): Promise<{ checkIds: CheckIds; problems: Problem[] }> {
   const { outcomes } = job;
-  const checkIds = new Map<string, string | undefined>();
+  const checkIds = new Map<string, { id: string } | "later" | "refused">();
   const problems: Problem[] = [];
   const open = steps.filter((step) => {
     const [, unmet] = unmetNeed(step, outcomes) ?? [];
@@ -52,7 +52,7 @@ export async function createChecks(
   });
   for (let step = open.shift(); step; step = open.shift()) {
     try {
-      checkIds.set(step.placeholder, await create(step, job));
+      checkIds.set(step.placeholder, { id: await create(step, job) });
       outcomes.set(step.id, applied);
     } catch (error) {
       const kind = (error as Error).name;
@@ -62,17 +62,17 @@ export async function createChecks(
       const reason = atQuota
         ? "the account is at its quota of health checks; ask AWS for more, or use `by: function`"
         : messageOf(error);
-      for (const { id, placeholder, outdated } of left) {
+      const fate = concernsOne || atQuota ? "refused" : "later";
+      for (const { id, placeholder } of left) {
         outcomes.set(id, { state: "waived", reason });
-        // Letting go of an outdated check makes room for its successor.
-        checkIds.set(placeholder, atQuota ? undefined : outdated);
+        checkIds.set(placeholder, fate);
       }
       if (job.signal.aborted) problems.push(outOfTime(job.zone, `${left.length} health checks to create`));
       else {
         for (const [name, own] of groupBy(left, (each) => each.name)) {
           const targets = own.map(({ target }) => target).join(", ");
-          const keeps = own.every(({ placeholder }) => checkIds.get(placeholder));
-          const state = keeps ? "keeps its old check" : "is published unchecked";
+          const lack = fate === "refused" ? "is published unchecked" : "waits for its check";
+          const state = own.every(({ replaces }) => replaces) ? "keeps its old check" : lack;
           problems.push(failure("health-check-unwritten", name, `${targets} ${state}: ${reason}`));
         }
       }

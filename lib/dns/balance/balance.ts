@@ -2,22 +2,24 @@ import { canonicalIp } from "../../util/ip.ts";
 import { checkerOf, type Health } from "../health/checked.ts";
 import { withHealth } from "../health/checked-records.ts";
 import { unhealthyOf } from "../health/survivors.ts";
-import type { Ownership } from "../model/ownership.ts";
 import type { BalancedHost } from "../model/report.ts";
 import { addressType } from "../model/values.ts";
-import { type Claim, combine, holdName, type UnknownInput, type Wanted } from "../model/wanted.ts";
+import { combine, holdName, type UnknownInput, type Wanted } from "../model/wanted.ts";
 import { ownZoneId } from "../wanted/aliases.ts";
 import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
 import { groupMembers } from "./groups.ts";
-import { type BalanceRules, checkedOf, gatherHosts, type Host, type Member, placementOf } from "./hosts.ts";
+import {
+  checkedOf,
+  type Gathered,
+  type Gathering,
+  gatherHosts,
+  type Host,
+  type Member,
+  placementOf,
+} from "./hosts.ts";
 import { type Tree, treeClaims } from "./tree.ts";
 
-export interface Balancing {
-  zone: ZoneIdentity;
-  ownership: Ownership;
-  wanted: Pick<Wanted, "unknowns">;
-  claims: readonly Claim[];
-  balancing: BalanceRules;
+export interface Balancing extends Gathering {
   health: Health;
 }
 
@@ -25,14 +27,9 @@ export interface Balancing {
  * One zone's claims with health applied, and with a tree in place of each balanced host. `remaining` are the
  * unknown inputs that still keep records.
  */
-export function balance({
-  zone,
-  wanted,
-  claims,
-  balancing: rules,
-  health,
-}: Balancing): Wanted & { hosts: BalancedHost[]; remaining: UnknownInput[] } {
-  const { hosts, rest } = gatherHosts(claims, rules);
+export function balance(from: Balancing): Wanted & { hosts: BalancedHost[]; remaining: UnknownInput[] } {
+  const { zone, wanted, balancing: rules, health } = from;
+  const { hosts, rest, refused } = gatherHosts(from);
   const built = hosts.map((host) => balanceHost(zone, host, health));
   const byName = new Map(hosts.map((host) => [host.name, host]));
   // An object without an address keeps its records, but must not keep its cluster from being drained.
@@ -42,9 +39,18 @@ export function balance({
     return placementOf(waiting.cluster, host.entry, rules).weight === 0;
   };
   return {
-    ...combine([withHealth(rest, health), ...built]),
+    ...combine([withHealth(rest, health), ...built, ...refused.map(conflict)]),
     hosts: built.map(({ view }) => view),
     remaining: wanted.unknowns.filter((each) => admits(zone, each.zones) && !isDrained(each)),
+  };
+}
+
+function conflict({ claim: { name, source }, reason, level }: Gathered["refused"][number]): Partial<Wanted> {
+  return {
+    problems: [
+      { level, code: "name-conflict", source, message: `${name} is not published as it asks: ${reason}` },
+    ],
+    unpublished: [{ source, name, code: "name-conflict", reason }],
   };
 }
 
@@ -123,8 +129,9 @@ function viewOf({ name, entry, check, members }: Host, serving: Member[], health
     serving.length > 0 ? groupMembers(serving, entry) : { groups: [], fallback: undefined };
   const healthOf = (target: string): BalancedHost["clusters"][number]["targets"][number]["health"] => {
     if (!check) return "unchecked";
-    if (checkerOf({ name, target, check }) === "route53") return "route53";
-    return health({ name, target, check }).healthy ? "healthy" : "unhealthy";
+    const { healthy, internal } = health({ name, target, check });
+    if (checkerOf({ name, target, check }, internal) === "route53") return "route53";
+    return healthy ? "healthy" : "unhealthy";
   };
   const clusters = members.map(({ cluster, weight, targets }) => {
     const group = groups.find((each) => each.members.some((member) => member.cluster === cluster));

@@ -44,7 +44,10 @@ export function treeClaims(tree: Tree): Claim[] {
 
   const elsewhere = { geolocation: { country: "*" }, setIdentifier: "default" };
   const home = groupName(fallback.label);
-  const checked = everyone.some((member) => member.targets.some(tree.checkIdOf));
+  const followsBalancer = (member: Member): boolean =>
+    tree.type !== "CNAME" && member.claims.some(({ set }) => set.AliasTarget?.EvaluateTargetHealth);
+  const checked =
+    everyone.some((member) => member.targets.some(tree.checkIdOf)) || fallback.members.some(followsBalancer);
   if (!checked || groups.length === 1)
     return [...claims, ...link(tree, root, home, elsewhere, fallback.members)];
   // Route 53 leaves an unhealthy location only for the default one, so that must be able to reach everyone.

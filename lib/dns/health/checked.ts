@@ -14,6 +14,10 @@ export interface Verdict {
   healthy: boolean;
   /** The Route 53 check to attach. */
   checkId?: string;
+  /** It is not published yet, and its check is still to be made. */
+  waits?: boolean;
+  /** It is a load balancer that turned out to be internal, so the function probes it. */
+  internal?: boolean;
   /** Route 53's checks could not be read, so what is attached must stay. */
   unread?: string;
 }
@@ -29,14 +33,14 @@ const documentation = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "200
 );
 
 /** Clusters also number their nodes from special-use ranges, such as 240.0.0.0/4 and 198.18.0.0/15. */
-function isPublic(ip: string): boolean {
+export function isPublic(ip: string): boolean {
   const address = ipaddr.process(ip);
   return address.range() === "unicast" || ipaddr.subnetMatch(address, { documentation }, "") !== "";
 }
 
 /** Route 53's checkers reach only public addresses. A host name is taken to be public, unless AWS says not. */
-export function checkerOf({ target, check }: Checked): "route53" | "function" {
-  const isPrivate = canonicalIp(target) ? !isPublic(target) : target.startsWith("internal-");
+export function checkerOf({ target, check }: Checked, internal = false): "route53" | "function" {
+  const isPrivate = canonicalIp(target) ? !isPublic(target) : internal || target.startsWith("internal-");
   return check.by ?? (isPrivate ? "function" : "route53");
 }
 

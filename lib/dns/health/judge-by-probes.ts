@@ -29,6 +29,8 @@ export interface ProbeMemory {
   streaks?: Streaks;
   trouble?: string;
   secrets: Secrets;
+  /** Whether each network load balancer is internal, which it stays for life. */
+  internal?: Map<string, boolean>;
   /** When the latest pass wants its targets probed again, in epoch milliseconds. */
   nextProbeAt?: number;
 }

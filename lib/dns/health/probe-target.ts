@@ -13,7 +13,7 @@ export interface Network {
   probe: typeof probeAddress;
 }
 
-const realNetwork: Network = {
+export const realNetwork: Network = {
   resolve: async (host) => (await lookup(host, { all: true })).map(({ address }) => address),
   probe: probeAddress,
 };
@@ -73,7 +73,7 @@ function isOurFault(error: unknown, address: string): boolean {
 const reasonOf = (error: unknown): string => codeOf(error) ?? messageOf(error);
 
 /** Gives up on `work` even if that cannot be cancelled, as a lookup cannot. */
-async function within<T>(
+export async function within<T>(
   ms: number,
   stop: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,

@@ -36,8 +36,6 @@ export interface CheckApi {
 }
 
 export interface OwnCheck extends ListedCheck {
-  /** The `subjectOf` what it checks. */
-  subject: string;
   /** Epoch milliseconds. Route 53 keeps no time of creation, so this comes from the reference. */
   madeBefore: number;
 }
@@ -61,19 +59,34 @@ export function settingsOf(checked: Checked): CheckSettings {
   };
 }
 
-export function needsUpdate({ HealthCheckConfig: listed }: ListedCheck, wanted: CheckSettings): boolean {
-  const { Type, IPAddress, ...mutable } = wanted;
-  return Object.entries(mutable).some(
-    ([field, value]) => (listed[field as keyof CheckSettings] ?? false) !== value,
-  );
+/** The address or host name that a check asks. */
+export const checkTarget = ({ IPAddress, FullyQualifiedDomainName }: CheckSettings): string =>
+  canonicalIp(IPAddress ?? "") ?? FullyQualifiedDomainName ?? "";
+
+/** Equal for checks that ask the same of one target, whatever defaults a listing fills in. */
+export function settingsKey(settings: CheckSettings): string {
+  const { Type, Port, FailureThreshold, Inverted = false, Disabled = false } = settings;
+  const request = Type === "TCP" ? [] : [settings.FullyQualifiedDomainName, settings.ResourcePath];
+  const sni = Type === "HTTPS" && settings.EnableSNI === true;
+  return JSON.stringify([
+    Type,
+    checkTarget(settings),
+    Port,
+    request,
+    sni,
+    FailureThreshold,
+    Inverted,
+    Disabled,
+  ]);
 }
 
 export const scopeOf = (owner: string, zoneId: string): string => sha256(`${owner} ${zoneId}`).slice(0, 16);
 
+/** A shared check is named after the first that needs it, and found again by its settings. */
 export const subjectOf = (checked: Checked): string => sha256(checkedKey(checked)).slice(0, 16);
 
 const hourMs = 3_600_000;
-const reference = /^kubecast1-(?<scope>\w{16})-(?<subject>\w{16})-[A-Z]+-(?<hour>\d+)-\d+$/;
+const reference = /^kubecast1-(?<scope>\w{16})-\w{16}-[A-Z]+-(?<hour>\d+)-\d+$/;
 
 /**
  * Passes in one hour agree on it, so Route 53 gives them one check. A deleted check's reference is spent
@@ -88,8 +101,8 @@ export function referenceOf(scope: string, checked: Checked, now: Date): string 
 export function ownChecks(scope: string, listed: readonly ListedCheck[]): OwnCheck[] {
   return listed
     .flatMap((check) => {
-      const { scope: its, subject = "", hour } = reference.exec(check.CallerReference)?.groups ?? {};
-      return its === scope ? [{ ...check, subject, madeBefore: (Number(hour) + 1) * hourMs }] : [];
+      const { scope: its, hour } = reference.exec(check.CallerReference)?.groups ?? {};
+      return its === scope ? [{ ...check, madeBefore: (Number(hour) + 1) * hourMs }] : [];
     })
     .sort((a, b) => compareText(a.CallerReference, b.CallerReference));
 }

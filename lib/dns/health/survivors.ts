@@ -15,6 +15,10 @@ export function unhealthyOf(
   if (!check) return { leaving, problems };
   for (const [isV6, family] of groupBy(sortedUnique(targets), (target) => target.includes(":"))) {
     const failing = family.filter((target) => !health({ name, target, check }).healthy);
+    const passing = family.filter((target) => !failing.includes(target));
+    const waiting = passing.filter((target) => health({ name, target, check }).waits);
+    // An unchecked answer is better than none.
+    if (waiting.length < passing.length) for (const target of waiting) leaving.add(target);
     if (failing.length === 0) continue;
     const all = failing.length === family.length;
     if (!all) for (const target of failing) leaving.add(target);

@@ -1,27 +1,32 @@
 // The Route 53 health checks that a zone's records need, and those that they no longer do.
 
-import { groupBy, sortedUnique } from "../../util/collections.ts";
+import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import { type Problem, warning } from "../../util/problems.ts";
 import type { Step } from "../../util/steps.ts";
-import { type Checked, checkedKey } from "../health/checked.ts";
+import { type Checked, checkedKey, type Verdict } from "../health/checked.ts";
+import { publishedIn } from "../health/published.ts";
 import {
   type CheckSettings,
   checkIdsIn,
+  checkTarget,
   type ListedCheck,
-  needsUpdate,
   type OwnCheck,
   ownChecks,
   referenceOf,
   scopeOf,
+  settingsKey,
   settingsOf,
   subjectOf,
 } from "../health/route53-checks.ts";
-import { setKey } from "../model/record-set.ts";
+import { treeKey } from "../model/inner-names.ts";
+import { normalizeName } from "../model/names.ts";
+import { type RecordSet, setKey } from "../model/record-set.ts";
 import { type ObservedZone, zoneStepId } from "../zones/observe.ts";
 import { type Change, type RecordStep, setsOf } from "./writes.ts";
 
 interface CheckTarget extends Step {
+  /** The first of the names that share it. */
   name: string;
   target: string;
   settings: CheckSettings;
@@ -32,8 +37,8 @@ export interface CreateCheck extends CheckTarget {
   placeholder: string;
   /** Its caller reference, but for the attempt's number. */
   reference: string;
-  /** One of another type, which serves until this one exists. */
-  outdated?: string;
+  /** Every name that needs it has another check of the target, which serves until this one exists. */
+  replaces: boolean;
 }
 
 export interface UpdateCheck extends CheckTarget {
@@ -50,19 +55,21 @@ export interface CheckSteps {
   delete: DeleteCheck[];
 }
 
-/** By placeholder: the id to attach in its place, or none. */
-export type CheckIds = ReadonlyMap<string, string | undefined>;
+/** What became of each placeholder. `later` may pass by itself, as throttling does; `refused` needs a person. */
+export type CheckIds = ReadonlyMap<string, { id: string } | "later" | "refused">;
 
-interface Match {
-  checked: Checked;
-  /** A check of the right type. */
+/** One check, and all that need just its settings. */
+interface Shared {
+  users: [Checked, ...Checked[]];
+  settings: CheckSettings;
+  placeholder: string;
+  /** One that has these settings, or may be given them. */
   fitting?: OwnCheck;
-  outdated?: OwnCheck;
 }
 
 export interface CheckPlanner {
   /** The id of the check that a target has, or a placeholder. */
-  idOf(checked: Checked): string | undefined;
+  verdictOf(checked: Checked): Pick<Verdict, "checkId" | "waits">;
   /** After the records are planned, so that no check is paid for a name that cannot be written. */
   stepsFor(records: readonly RecordStep[]): Omit<CheckSteps, "delete">;
 }
@@ -70,57 +77,101 @@ export interface CheckPlanner {
 /** Twice the longest that a Lambda function runs: by then the pass that made a check has attached it or died. */
 const graceMs = 30 * 60_000;
 
+const placeholderOf = (checked: Checked): string =>
+  `new-${checked.check.protocol}-${subjectOf(checked).slice(0, 12)}`;
+
+/** `wanted` is all that Route 53 is to check for the zone. */
 export function checkPlanner(
   zone: ObservedZone,
   listed: readonly ListedCheck[],
+  wanted: readonly Checked[],
   { owner, now, checkIds }: { owner: string; now: Date; checkIds?: CheckIds },
 ): CheckPlanner {
+  const { listing = [] } = zone;
   const scope = scopeOf(owner, zone.id ?? "");
-  const attached = checkIdsIn(zone.listing ?? []);
-  const bySubject = groupBy(ownChecks(scope, listed), (check) => check.subject);
-  const matches = new Map<string, Match>();
-  const targetOf = (checked: Checked): CheckTarget => ({
-    id: `${zoneStepId(zone)}: check ${checkedKey(checked)}`,
+  const attached = checkIdsIn(listing);
+  const own = ownChecks(scope, listed);
+  const shared = share(wanted, own, listing);
+  const published = publishedIn(listing);
+  const ids = new Set(own.map(({ Id }) => Id));
+  const presentId = (checked: Checked): string | undefined =>
+    [...checkIdsIn(published(checked))].find((id) => ids.has(id));
+  const stepOf = ({ users: [first], settings }: Shared): CheckTarget => ({
+    id: `${zoneStepId(zone)}: check ${checkedKey(first)}`,
     needs: [],
-    name: checked.name,
-    target: checked.target,
-    settings: settingsOf(checked),
+    name: first.name,
+    target: first.target,
+    settings,
   });
 
   return {
-    idOf(checked) {
-      const placeholder = `new-${checked.check.protocol}-${subjectOf(checked).slice(0, 12)}`;
-      const match = matches.get(placeholder) ?? matchAmong(checked, bySubject, attached);
-      matches.set(placeholder, match);
-      if (match.fitting) return match.fitting.Id;
-      return checkIds?.has(placeholder) ? checkIds.get(placeholder) : placeholder;
+    verdictOf(checked) {
+      const { fitting, placeholder } = shared.get(settingsKey(settingsOf(checked))) ?? {};
+      if (fitting) return { checkId: fitting.Id };
+      const made = checkIds?.get(placeholder ?? "");
+      if (typeof made !== "string") return { checkId: made?.id ?? placeholder };
+      return { checkId: presentId(checked), waits: made === "later" && published(checked).length === 0 };
     },
     stepsFor(records) {
-      const users = stepsByCheck(records, "CREATE");
-      const create = [...matches].flatMap(([placeholder, { checked, outdated }]): CreateCheck[] => {
-        const using = attached.has(placeholder) ? undefined : users.get(placeholder);
+      const writers = stepsByCheck(records, "CREATE");
+      const create = [...shared.values()].flatMap((check): CreateCheck[] => {
+        const { placeholder, users } = check;
+        const using = attached.has(placeholder) ? undefined : writers.get(placeholder);
         if (!using) return [];
-        const reference = referenceOf(scope, checked, now);
-        const needs = sortedUnique(
-          using.flatMap((step) => step.needs.filter((id) => id.startsWith("state "))),
+        // Only what they all need: one cluster's state must not keep the check from the others.
+        const needs = sortedUnique(using[0]?.needs ?? []).filter(
+          (id) => id.startsWith("state ") && using.every((step) => step.needs.includes(id)),
         );
-        const step = { ...targetOf(checked), needs, placeholder, reference, outdated: outdated?.Id };
+        const reference = referenceOf(scope, users[0], now);
+        const step = { ...stepOf(check), needs, placeholder, reference, replaces: users.every(presentId) };
         for (const each of using) each.needs.push(step.id);
         return [step];
       });
-      const update = [...matches.values()].flatMap(({ checked, fitting }) =>
-        fitting && needsUpdate(fitting, settingsOf(checked)) ? { ...targetOf(checked), listed: fitting } : [],
+      const update = [...shared].flatMap(([key, check]) =>
+        check.fitting && settingsKey(check.fitting.HealthCheckConfig) !== key
+          ? { ...stepOf(check), listed: check.fitting }
+          : [],
       );
       return { create, update };
     },
   };
 }
 
-function matchAmong(checked: Checked, bySubject: Map<string, OwnCheck[]>, attached: Set<string>): Match {
-  const own = bySubject.get(subjectOf(checked)) ?? [];
-  const fits = (check: OwnCheck): boolean => check.HealthCheckConfig.Type === settingsOf(checked).Type;
-  const inUse = own.filter(({ Id }) => attached.has(Id));
-  return { checked, fitting: inUse.find(fits) ?? own.findLast(fits), outdated: inUse[0] };
+/** By `settingsKey`. A check that exists is preferred to a new one, which counts as healthy until it has run. */
+function share(
+  wanted: readonly Checked[],
+  own: readonly OwnCheck[],
+  listing: readonly RecordSet[],
+): Map<string, Shared> {
+  const sets = groupBy(
+    listing.filter((set) => set.HealthCheckId),
+    (set) => set.HealthCheckId,
+  );
+  const keyOf = (check: OwnCheck): string => settingsKey(check.HealthCheckConfig);
+  const alike = groupBy(own, keyOf);
+  const inOrder = wanted.toSorted((a, b) => compareText(checkedKey(a), checkedKey(b)));
+  const groups = groupBy(inOrder, (checked) => settingsKey(settingsOf(checked)));
+  const outdated = groupBy(
+    own.filter((check) => sets.has(check.Id) && !groups.has(keyOf(check))),
+    (check) => checkTarget(check.HealthCheckConfig),
+  );
+  return new Map(
+    [...groups].map(([key, group]) => {
+      const users = group as Shared["users"];
+      const settings = settingsOf(users[0]);
+      const trees = new Set(users.map(({ name }) => treeKey(name)));
+      // An update reaches every name that uses the check, so all of them must ask for it.
+      const mayUpdate = ({ Id, HealthCheckConfig: { Type } }: OwnCheck): boolean =>
+        Type === settings.Type &&
+        (sets.get(Id) ?? []).every((set) => trees.has(treeKey(normalizeName(set.Name))));
+      const same = alike.get(key) ?? [];
+      const fitting =
+        same.find(({ Id }) => sets.has(Id)) ?? outdated.get(users[0].target)?.find(mayUpdate) ?? same.at(-1);
+      // A file zone keeps placeholders as its ids.
+      const placeholder = users.map(placeholderOf).find((id) => sets.has(id)) ?? placeholderOf(users[0]);
+      return [key, { users, settings, placeholder, fitting }];
+    }),
+  );
 }
 
 function stepsByCheck(records: readonly RecordStep[], action: Change["Action"]): Map<string, RecordStep[]> {
@@ -157,7 +208,7 @@ export function spareChecks(
     ...checkIdsIn(observed.flatMap((other) => (other === zone ? [] : (other.listing ?? [])))),
     ...listed.flatMap((check) => check.HealthCheckConfig.ChildHealthChecks ?? []),
   ]);
-  const roleOf = (check: OwnCheck): string => `${check.subject} ${check.HealthCheckConfig.Type}`;
+  const roleOf = (check: OwnCheck): string => settingsKey(check.HealthCheckConfig);
   const filled = new Set(own.filter(({ Id }) => before.has(Id) && after.has(Id)).map(roleOf));
   // One that we never saw attached may be an overlapping pass's, unless its twin has already won its place.
   const isDone = (check: OwnCheck): boolean =>

@@ -20,7 +20,10 @@ export function healthIn(
 ): { health: Health; addSteps(plan: ZonePlan): Promise<void> } {
   const { owner, now, signal } = facts;
   const listed = facts.health.listed.get(zone.zone);
-  const checks = Array.isArray(listed) ? checkPlanner(zone, listed, { owner, now, checkIds }) : undefined;
+  const wanted = facts.health.byRoute53.get(zone.zone) ?? [];
+  const checks = Array.isArray(listed)
+    ? checkPlanner(zone, listed, wanted, { owner, now, checkIds })
+    : undefined;
   const unread = typeof listed === "string" ? listed : undefined;
 
   async function addSteps(plan: ZonePlan): Promise<void> {
@@ -43,10 +46,12 @@ export function healthIn(
   }
 
   return {
-    health: (checked) =>
-      listed !== undefined && checkerOf(checked) === "route53"
-        ? { healthy: true, checkId: checks?.idOf(checked), unread }
-        : { healthy: !unhealthy.has(checkedKey(checked)) },
+    health(checked) {
+      const internal = facts.health.internal.has(checked.target);
+      return listed !== undefined && checkerOf(checked, internal) === "route53"
+        ? { healthy: true, ...checks?.verdictOf(checked), unread }
+        : { healthy: !unhealthy.has(checkedKey(checked)), internal };
+    },
     addSteps,
   };
 }

@@ -1,0 +1,76 @@
+// Settings that affect nothing, though their author believes that they move traffic.
+import type { BalanceConfig } from "../../config/schema/balance.ts";
+import { groupBy, sortedUnique } from "../../util/collections.ts";
+import { canonicalIp } from "../../util/ip.ts";
+import { failure, type Problem } from "../../util/problems.ts";
+import type { Checked } from "../health/checked.ts";
+import { isWithin } from "../model/names.ts";
+import { isAddress } from "../model/record-set.ts";
+import type { UnknownInput } from "../model/wanted.ts";
+import { type BalanceRules, entryFor, type Gathered } from "./hosts.ts";
+
+const routingThatReads = { geo: "geo", region: "latency", failover: "failover" } as const;
+
+/** Over all zones. What an unknown input may still ask for is not judged. */
+export function idleSettings(
+  zones: readonly Gathered[],
+  unknowns: readonly UnknownInput[],
+  { entries, clusters }: BalanceRules,
+): Problem[] {
+  const hosts = zones.flatMap((zone) => zone.hosts);
+  const used = new Set(zones.flatMap((zone) => zone.matched));
+  const named = new Set(unknowns.flatMap(({ names = [] }) => names).map((name) => entryFor(name, entries)));
+  const domains = sortedUnique(unknowns.flatMap((each) => each.domains ?? []));
+  const isUnsure = (entry: BalanceConfig): boolean => {
+    const base = entry.host.replace(/^\*\./, "");
+    return named.has(entry) || domains.some((each) => isWithin(base, each) || isWithin(each, base));
+  };
+
+  const ofEntries = entries.flatMap((entry) => {
+    const unread = Object.entries(entry.clusters).flatMap(([cluster, placement]) =>
+      Object.entries(routingThatReads)
+        .filter(([key, routing]) => key in placement && routing !== entry.routing)
+        .map(([key, routing]) => `clusters.${cluster}.${key} affects nothing without routing: ${routing}`),
+    );
+    const unmatched =
+      "it matches no name without a set identifier, so it balances and checks nothing; correct its host, or remove it";
+    const messages = used.has(entry) || isUnsure(entry) ? unread : [unmatched];
+    return messages.map((message) => failure("no-effect", `balance ${entry.host}`, message));
+  });
+
+  const ofClusters = Object.entries(clusters).flatMap(([cluster, { weight, failover }]) => {
+    const idle = (message: string): Problem[] => [failure("no-effect", `cluster ${cluster}`, message)];
+    if (failover === "secondary" && !entries.some(({ routing }) => routing === "failover"))
+      return idle(
+        "failover: secondary makes it no standby, since no dns.balance entry has routing: failover",
+      );
+    const isMember = hosts.some(({ members }) => members.some((member) => member.cluster === cluster));
+    if (weight === undefined || isMember || entries.some(isUnsure)) return [];
+    const served = zones.flatMap(({ rest }) =>
+      rest.filter((each) => each.cluster === cluster && isAddress(each.set)),
+    );
+    const names = sortedUnique(served.map(({ name }) => name));
+    // A cluster that was drained and then emptied is as its weight says.
+    if (names.length === 0 && entries.length > 0) return [];
+    const more = names.length > 3 ? ` and ${names.length - 3} more` : "";
+    const still = names.length > 0 ? `, and it still answers for ${names.slice(0, 3).join(", ")}${more}` : "";
+    return idle(
+      `weight: ${weight} affects nothing, since it serves no balanced host${still}; add its hosts to dns.balance, or remove the weight`,
+    );
+  });
+  return [...ofEntries, ...ofClusters];
+}
+
+/** Route 53 has one field for the name that it resolves and the name that it sends. */
+export function unsentHosts(byRoute53: readonly Checked[]): Problem[] {
+  const unsent = byRoute53.filter(
+    ({ target, check }) => check.host && check.host !== target && !canonicalIp(target),
+  );
+  return [...groupBy(unsent, ({ target }) => target)].map(([target, [first]]) =>
+    failure(
+      "no-effect",
+      first?.name ?? target,
+      `Route 53 asks ${target} under that name, and cannot send the host ${first?.check.host}; add \`by: function\` to the healthCheck, or remove its \`host\``,
+    ),
+  );
+}
