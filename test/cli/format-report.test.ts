@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { coloured, plain } from "../../lib/cli/format/colour.ts";
+import { formatMarkdown } from "../../lib/cli/format/markdown.ts";
 import { formatReport, hasChanges } from "../../lib/cli/format/report.ts";
+import { planPage } from "../../lib/cli/html/page.ts";
 import type { RecordChange } from "../../lib/dns/model/report.ts";
 import type { Report, Totals } from "../../lib/pass/report.ts";
 
@@ -100,6 +102,24 @@ test("an idle pass is one line", () => {
 
 test("a release is a change", () => {
   expect(hasChanges(report({ zones: [zone({ action: "release" })] }))).toBe(true);
+});
+
+test.each([
+  ["00:00:45.900", "45s"],
+  ["00:02:01.000", "2m"],
+  ["01:00:03.000", "1h"],
+  ["01:30:00.000", "1h30m"],
+])("a deletion that is due at %s is a change in every format", (time, wait) => {
+  const later = { action: "delete-later", before: { values: ["192.0.2.1"] } } as const;
+  const subject = report({ zones: [zone({ ...later, deleteAt: `2026-01-01T${time}Z` })] }, { skipped: 1 });
+  const context = { cwd: "/project", syncCommand: "kubecast sync" };
+  expect(hasChanges(subject)).toBe(true);
+  for (const text of [format(subject), formatMarkdown(subject, context), planPage(subject, context)]) {
+    expect(text).toContain(` to delete, after ${wait}`);
+    expect(text).toContain("- delete later");
+    expect(text).not.toMatch(/no changes|skipped/i);
+  }
+  expect(format({ ...subject, dryRun: false })).toContain(`Sync: 1 to delete, after ${wait}.`);
 });
 
 describe("an update", () => {

@@ -11,13 +11,15 @@ const actions: Record<Action, [style: Style, planned: string, done: string]> = {
   failed: ["red", "! failed", "! failed"],
   held: ["yellow", "! held", "! held"],
   delete: ["red", "- delete", "- deleted"],
+  "delete-later": ["red", "- delete later", "- to be deleted"],
   release: ["cyan", "> release", "> released"],
   update: ["yellow", "~ update", "~ updated"],
   create: ["green", "+ create", "+ created"],
-  "delete-later": ["red", "- delete later", "- to be deleted"],
   skip: ["dim", "= skip", "= skipped"],
   unchanged: ["dim", "= unchanged", "= unchanged"],
 };
+
+export const deletes = (action: Action): boolean => action === "delete" || action === "delete-later";
 
 export function actionLabel(action: Action, dryRun: boolean, paint: Paint): string {
   const [style, planned, done] = actions[action];

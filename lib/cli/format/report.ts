@@ -1,5 +1,5 @@
 import { sep } from "node:path";
-import type { ZoneReport } from "../../dns/model/report.ts";
+import type { RecordChange, ZoneReport } from "../../dns/model/report.ts";
 import type { Report, UnreadCluster } from "../../pass/report.ts";
 import { printable } from "../../util/printable.ts";
 import type { Paint } from "./colour.ts";
@@ -15,13 +15,30 @@ export interface ReportContext {
   syncCommand: string;
 }
 
-function releases(report: Report): number {
-  return report.zones.flatMap((zone) => zone.changes).filter(({ action }) => action === "release").length;
+function withAction({ zones }: Report, wanted: RecordChange["action"]): RecordChange[] {
+  return zones.flatMap((zone) => zone.changes).filter(({ action }) => action === wanted);
+}
+
+function changesNow(report: Report): boolean {
+  const { zones, totals } = report;
+  if (zones.some((zone) => zone.healthChecks || zone.created)) return true;
+  return totals.create + totals.update + totals.delete + withAction(report, "release").length > 0;
 }
 
 export function hasChanges(report: Report): boolean {
-  if (report.zones.some((zone) => zone.healthChecks || zone.created)) return true;
-  return report.totals.create + report.totals.update + report.totals.delete + releases(report) > 0;
+  return changesNow(report) || withAction(report, "delete-later").length > 0;
+}
+
+/** Until the first of them is due. It is rounded down, so that none goes sooner than it says. */
+function waitOf(deletions: RecordChange[], { startedAt }: Report): string {
+  const first = deletions.reduce(
+    (at, { deleteAt = startedAt }) => Math.min(at, Date.parse(deleteAt)),
+    Infinity,
+  );
+  const seconds = Math.max(0, Math.floor((first - Date.parse(startedAt)) / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return `${hours > 0 ? `${hours}h` : ""}${minutes > 0 ? `${minutes}m` : ""}`;
 }
 
 /** The totals that are not zero, each with its words. */
@@ -30,14 +47,17 @@ export function totalCounts(report: Report): [count: number, what: string][] {
   const checks = report.zones
     .flatMap((zone) => Object.values(zone.healthChecks ?? {}))
     .reduce((sum, count) => sum + count, 0);
+  const later = withAction(report, "delete-later");
+  const more = totals.delete > 0 ? "more " : "";
   const counts: [number, string][] = [
     [totals.create, dryRun ? "to create" : "created"],
     [totals.update, dryRun ? "to update" : "updated"],
     [totals.delete, dryRun ? "to delete" : "deleted"],
-    [releases(report), dryRun ? "to release" : "released"],
+    [later.length, later.length > 0 ? `${more}to delete, after ${waitOf(later, report)}` : ""],
+    [withAction(report, "release").length, dryRun ? "to release" : "released"],
     [checks, `health check ${checks === 1 ? "change" : "changes"}`],
     [totals.unchanged, "unchanged"],
-    [totals.skipped, "skipped"],
+    [totals.skipped - later.length, "skipped"],
     [totals.held, "held"],
     [totals.failed, "failed"],
     [totals.warnings, totals.warnings === 1 ? "warning" : "warnings"],
@@ -51,7 +71,8 @@ export function verdict(report: Report): string {
   if (!report.ok) return "Some changes are held";
   if (report.paused) return "Paused";
   if (!hasChanges(report)) return "No changes";
-  return report.dryRun ? "Changes are ready to sync" : "Changes were published";
+  if (report.dryRun) return "Changes are ready to sync";
+  return changesNow(report) ? "Changes were published" : "Deletions are waiting";
 }
 
 export function totalsLine(report: Report): string {

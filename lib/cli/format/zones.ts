@@ -2,7 +2,7 @@ import type { RecordChange, RecordView, ZoneReport } from "../../dns/model/repor
 import { printable } from "../../util/printable.ts";
 import { balancedLines, healthCheckLines, isRoutineInner } from "./balanced.ts";
 import type { Paint } from "./colour.ts";
-import { actionLabel, counted, detail } from "./parts.ts";
+import { actionLabel, counted, deletes, detail } from "./parts.ts";
 
 /** Past this many, a list that is only context is cut short. */
 const shortList = 6;
@@ -40,7 +40,7 @@ function valueLines({ action, before, after }: RecordChange, paint: Paint): stri
   const values = (after ?? before)?.values;
   if (!values) return [];
   if (action === "create") return [paint("green", listed(values))];
-  return [action === "delete" ? paint("red", listed(values)) : abridged(values)];
+  return [deletes(action) ? paint("red", listed(values)) : abridged(values)];
 }
 
 export function settings({ before, after, setIdentifier }: RecordChange): string {

@@ -12,7 +12,7 @@ const tones: Record<Action, Tone> = {
   update: "info",
   create: "good",
   skip: "quiet",
-  "delete-later": "quiet",
+  "delete-later": "bad",
   unchanged: "quiet",
 };
 

@@ -2,7 +2,7 @@ import type { RecordChange, ZoneReport } from "../../dns/model/report.ts";
 import { changedTrees, healthCheckLines, isRoutineInner } from "../format/balanced.ts";
 import { plain } from "../format/colour.ts";
 import { type Content, html, type Markup } from "../format/markup.ts";
-import { byUrgency, counted } from "../format/parts.ts";
+import { byUrgency, counted, deletes } from "../format/parts.ts";
 import { zoneTitle } from "../format/report.ts";
 import { settings } from "../format/zones.ts";
 import { balancedHosts } from "./balanced.ts";
@@ -30,7 +30,7 @@ function valuesView({ action, before, after }: RecordChange): Content {
   const leaving = (others: string[]) => valueList(old, others, (value) => html`<del>${value}</del>`);
   const coming = (others: string[]) => valueList(next, others, (value) => html`<ins>${value}</ins>`);
   if (!before) return coming(action === "create" ? [] : next);
-  if (!after) return leaving(action === "delete" ? [] : old);
+  if (!after) return leaving(deletes(action) ? [] : old);
   if (old.join("\n") === next.join("\n")) return coming(old);
   return [leaving(next), html`<span class="arrow">→</span>`, coming(old)];
 }
