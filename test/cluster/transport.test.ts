@@ -1,4 +1,5 @@
 // Faults that a real apiserver cannot be made to show, from a scripted server on loopback.
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Agent, createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -109,6 +110,13 @@ test.each<[string, RequestListener, number]>([
   ["400: bad [redacted] [0m", reply(400, { message: "bad secret-1\u001b[0m" }), 1],
   ["not a list of nodes", reply(200, "<html>"), 1],
   ["not a list of nodes", reply(200, {}), 1],
+  ["not a list of nodes", reply(200, { items: null }), 1],
+  ["not a list of nodes", reply(200, { items: [] }), 1],
+  ["not a list of nodes", reply(200, { apiVersion: "v1", kind: "Status", items: [] }), 1],
+  ["not a list of nodes", reply(200, { apiVersion: "v1", kind: "PodList", items: [] }), 1],
+  ["not a list of nodes", reply(200, { apiVersion: "x.io/v1", kind: "NodeList", items: [] }), 1],
+  ["not a list of nodes", reply(200, { kind: "List", items: [{ kind: "Pod", metadata: { name: "a" } }] }), 1],
+  ["no end after 2000 pages", (request, response) => page("a", randomUUID())(request, response), 2000],
   ["repeats a page", page("a", "same"), 2],
   ["answered 403", inTurn(page("a", "more"), reply(403)), 2],
   ["malformed or cut short", reply(200, Buffer.from("k8s\0\n\x7f")), 1],
@@ -207,6 +215,14 @@ test.each<[string, object]>([
   ["nodes", { "/api": reply(404) }],
 ])("%s is unread when %o fails", async (resource, faults) => {
   expect(await (await serve(routes({ ...aggregated, ...faults }))).read({ resource })).toMatch(/^unread: /);
+});
+
+test.each([
+  ["nodes", { apiVersion: "v1", kind: "NodeList", items: null }],
+  ["widgets", { apiVersion: "good.io/v1", kind: "WidgetCollection", items: [] }],
+])("%s are empty where the server says %j", async (resource, list) => {
+  const empty = { "/api/v1/nodes": reply(200, list), "/apis/good.io/v1/widgets": reply(200, list) };
+  expect(await (await serve(routes({ ...aggregated, ...empty }))).read({ resource })).toEqual([]);
 });
 
 test.each([

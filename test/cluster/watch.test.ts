@@ -41,7 +41,7 @@ async function serve() {
     const parameters = new URLSearchParams(request.url?.split("?")[1]);
     if (!parameters.has("watch")) {
       fake.lists++;
-      const items = fake.names.map((name) => object(name));
+      const items = fake.names.map((name) => ({ metadata: object(name).metadata }));
       return response.end(JSON.stringify({ metadata: { resourceVersion: "1" }, items }));
     }
     fake.versions.push(parameters.get("resourceVersion"));

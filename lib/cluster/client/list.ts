@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { checkMemory } from "../../util/memory.ts";
 import { type RetryPolicy, retry } from "../../util/retry.ts";
+import { builtInResources } from "../built-in.ts";
 import { compareObjects, withoutManagedFields } from "../objects.ts";
 import { decodePoolNode, toPoolNode, wantsPoolView } from "../pool/view.ts";
-import { apiVersionOf, qualifiedName, resourcePath } from "../resources.ts";
+import { apiVersionOf, findResource, qualifiedName, resourcePath } from "../resources.ts";
 import type { KubeObject, Query, Resource } from "../types.ts";
 import { deduplicate, emptyManagedFields } from "./compact.ts";
 import { parseJson } from "./http.ts";
@@ -13,6 +14,8 @@ import { ApiError, type Transport } from "./transport.ts";
 const pageSize = 500;
 const maxRestarts = 3;
 const maxListBytes = 2 ** 30;
+/** Room for a million objects. A server that hands out fresh tokens for ever ends here. */
+const maxPages = 2000;
 
 interface Page {
   next: string | undefined;
@@ -81,7 +84,8 @@ async function readPages(
     if (!page) throw new Error(`the server's answer is not a list of ${qualifiedName(resource)}`);
     if (page.next) {
       if (tokens.has(page.next)) throw new Error(`the server repeats a page of ${qualifiedName(resource)}`);
-      tokens.add(page.next);
+      if (tokens.add(page.next).size >= maxPages)
+        throw new Error(`the list of ${qualifiedName(resource)} has no end after ${maxPages} pages`);
       pending = fetchPage(page.next);
       // Let the request leave, so that the server works while this page is decoded.
       await nextTurn();
@@ -109,17 +113,35 @@ export function describeScope(resource: Resource, query: Query): string {
   return query.namespace ? `in namespace ${query.namespace}` : "in all namespaces";
 }
 
+interface JsonList {
+  apiVersion?: string;
+  kind?: string;
+  metadata?: { continue?: string; resourceVersion?: string };
+  items?: KubeObject[] | null;
+}
+
+/** An empty answer deletes everything, so it must show that it is this list. */
+function isListOf(page: JsonList, items: KubeObject[], resource: Resource): boolean {
+  const { kind, apiVersion = apiVersionOf(resource) } = page;
+  const fits = (item: KubeObject) =>
+    typeof item?.metadata?.name === "string" && (item.kind ?? resource.kind) === resource.kind;
+  if (!items.every(fits) || kind === "Status") return false;
+  // A gateway may leave the type out, or give the general one.
+  if (kind === undefined || kind === "List")
+    return items.length > 0 || Boolean(page.items && page.metadata?.resourceVersion);
+  if (apiVersion !== apiVersionOf(resource)) return false;
+  if (kind === `${resource.kind}List`) return true;
+  // A CustomResourceDefinition may give its list any name.
+  return page.apiVersion !== undefined && !findResource(builtInResources, qualifiedName(resource));
+}
+
 function jsonPage(body: Buffer, resource: Resource, poolView: boolean): Page | undefined {
-  const page = parseJson<{
-    metadata?: { continue?: string; resourceVersion?: string };
-    items?: KubeObject[] | null;
-  }>(emptyManagedFields(body));
+  const page = parseJson<JsonList>(emptyManagedFields(body));
   const items = page?.items === null ? [] : page?.items;
-  if (!Array.isArray(items) || !items.every((item) => typeof item?.metadata?.name === "string"))
-    return undefined;
+  if (!page || !Array.isArray(items) || !isListOf(page, items, resource)) return undefined;
   return {
-    next: page?.metadata?.continue,
-    version: page?.metadata?.resourceVersion,
+    next: page.metadata?.continue,
+    version: page.metadata?.resourceVersion,
     items: () => items.map((item) => asAnswered(item, resource, poolView)),
   };
 }
@@ -159,6 +181,10 @@ function objectPath(resource: Resource, query: Query): { name: string; path: str
   return { name, path: `${resourcePath(resource, query.namespace)}/${name}` };
 }
 
+function isNamed(object: KubeObject | undefined, { kind }: Resource, name: string): object is KubeObject {
+  return object?.metadata?.name === name && (object.kind ?? kind) === kind;
+}
+
 /** Answers an optional query with one request, which is not repeated. */
 export async function getOnce(
   transport: Transport,
@@ -169,7 +195,7 @@ export async function getOnce(
   const named = objectPath(resource, query);
   if (!named) throw new Error("an optional query must name one object");
   const object = parseJson<KubeObject>((await transport.request({ path: named.path }, signal, 0)).body);
-  if (object?.metadata?.name === named.name) return asAnswered(object, resource, false);
+  if (isNamed(object, resource, named.name)) return asAnswered(object, resource, false);
   throw new Error(`the server's answer is not the ${resource.kind} ${named.name}`);
 }
 
@@ -186,7 +212,7 @@ export async function getByName(
   try {
     const { body } = await transport.request({ path }, signal);
     const object = parseJson<KubeObject>(body);
-    return object?.metadata?.name === name ? [object] : undefined;
+    return isNamed(object, resource, name) ? [object] : undefined;
   } catch (error) {
     if (!(error instanceof ApiError) || (error.status !== 403 && error.status !== 404)) throw error;
     // Any other 404, such as a gateway's, does not show that the object is gone.
