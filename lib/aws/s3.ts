@@ -62,6 +62,16 @@ export class S3Objects {
     }
   }
 
+  /** For a key that HEAD did not find: only the reply to a GET tells a missing bucket from a missing key. */
+  async requireBucket(at: S3Location, abortSignal: AbortSignal): Promise<void> {
+    try {
+      const command = new GetObjectCommand({ Bucket: at.bucket, Key: at.key, Range: "bytes=0-0" });
+      await (await this.#client.send(command, { abortSignal })).Body?.transformToByteArray();
+    } catch (error) {
+      if (isMissingBucket(error)) throw explain(error, "read", at, needsToRead);
+    }
+  }
+
   /** Downloads nothing while the object's ETag is `known`. */
   async getIfChanged(
     at: S3Location,

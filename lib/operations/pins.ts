@@ -44,7 +44,7 @@ export class History {
     return retrying(async () => {
       const { versions } = await this.list();
       const live = await this.#objects.head(this.#at);
-      const pinned = live && storedOf(live, this.url).pinned;
+      const { pinned, owner } = live ? storedOf(live, this.url) : {};
       if (pinned && (version ?? pinned.version) === pinned.version) return pinned;
       const chosen = versions.find((each) => (version === undefined ? each.live : each.version === version));
       if (!chosen) {
@@ -52,7 +52,7 @@ export class History {
         throw new Error(`${this.url} has no ${what}; kubecast versions lists them`);
       }
       const pin = { version: chosen.version, since: now.toISOString() };
-      const { upload } = await this.#copy(chosen.version, pin);
+      const { upload } = await this.#copy(chosen.version, pin, live && { owner });
       // A plain write of the live bytes would keep their ETag, and a pass that had looked before the pin would
       // still meet its condition. An object that is written in parts has an ETag that no pass's object has.
       await this.#objects.putInParts(this.#at, upload, live?.etag);
@@ -69,7 +69,8 @@ export class History {
     });
   }
 
-  async #copy(version: string | undefined, pinned: Pin | undefined) {
+  /** An old version comes back under the `live` object's owner, who may have changed since. */
+  async #copy(version: string | undefined, pinned: Pin | undefined, live?: { owner?: string }) {
     const object = await this.#objects.get({ ...this.#at, version });
     if (!object) throw this.#missing();
     const body = await collect(object, sizeLimits.output).catch((cause: unknown) => {
@@ -82,7 +83,7 @@ export class History {
       );
     }
     const { timestamp = new Date().toISOString(), secret } = stored;
-    const Metadata = metadataOf({ body, timestamp, secret }, pinned);
+    const Metadata = metadataOf({ body, timestamp, secret, owner: (live ?? stored).owner }, pinned);
     return { stored, upload: { Body: body, ContentType: object.contentType, Metadata } };
   }
 

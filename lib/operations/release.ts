@@ -15,9 +15,12 @@ import { ConfigError } from "../util/errors.ts";
 import type { Problem } from "../util/problems.ts";
 import { mostRaces } from "../util/retry.ts";
 import { changeMarkers } from "./markers.ts";
+import { releaseOutputs } from "./release-outputs.ts";
 
 export interface ReleaseOptions extends ReleaseRules {
   only?: readonly string[];
+  /** Keys. With every name and no `only`, the config's outputs go too. */
+  outputs?: readonly string[];
   dryRun: boolean;
 }
 
@@ -34,6 +37,8 @@ export interface ReleaseReport {
   dryRun: boolean;
   to?: string;
   zones: ZoneRelease[];
+  /** The keys of the released outputs. Absent if there is none. */
+  outputs?: string[];
   problems: Problem[];
 }
 
@@ -51,14 +56,36 @@ interface Released {
   problems: Problem[];
 }
 
-/** Gives names up, or hands them on, by changing only their markers. Throws only `ConfigError`. */
+/** Gives names and outputs up, or hands them on, and changes no answer or content. Throws only `ConfigError`. */
 export async function runRelease(runtime: Runtime, options: ReleaseOptions): Promise<ReleaseReport> {
+  const { config } = runtime;
+  const { names, to, dryRun, only = [], outputs = [] } = options;
+  if (to !== undefined && to === config.owner)
+    throw new ConfigError(`${to} is this config's owner; run release with the config of the old owner`);
+  const keys = names === "all" && only.length === 0 ? [...Object.keys(config.outputs), ...outputs] : outputs;
+  const hasNames = names === "all" ? config.dns || keys.length === 0 : names.length > 0;
+  const report: ReleaseReport = hasNames
+    ? await releaseNames(runtime, options)
+    : { version: 1, ok: true, dryRun, to, zones: [], problems: [] };
+  const { released, problems } = await releaseOutputs(config, {
+    keys: sortedUnique(keys),
+    named: outputs,
+    to,
+    dryRun,
+  });
+  return {
+    ...report,
+    ok: report.ok && problems.length === 0,
+    ...(released.length > 0 && { outputs: released }),
+    problems: [...report.problems, ...problems],
+  };
+}
+
+async function releaseNames(runtime: Runtime, options: ReleaseOptions): Promise<ReleaseReport> {
   const { owner, dns } = runtime.config;
   const { names, to, dryRun, only = [] } = options;
   if (!owner || !dns)
     throw new ConfigError("there is no zone to release names in; add dns.zones to the config");
-  if (to === owner)
-    throw new ConfigError(`${owner} is this config's owner; run release with the config of the old owner`);
   const inner = names === "all" ? undefined : names.find(isInSomeTree);
   if (inner) throw new ConfigError(`${inner} is part of a balanced host, and goes with it; name the host`);
 

@@ -1,6 +1,7 @@
 // Renders one output, and compares it with what is stored.
 
 import { isUtf8 } from "node:buffer";
+import { foreignOwner } from "../output/owner.ts";
 import { type OutputPlan, planOutput } from "../output/plan-output.ts";
 import type { Write } from "../store/store.ts";
 import { TooSlow } from "../template/watchdog.ts";
@@ -21,19 +22,36 @@ export interface WantedFile extends ObservedOutput {
   tooSlow?: boolean;
 }
 
-export async function deriveFile(
+interface Job {
+  inputs: Inputs;
+  now: Date;
+  pass: Pass;
+}
+
+export async function deriveFile(output: ObservedOutput, job: Job, timeLimitMs: number): Promise<WantedFile> {
+  const { key, stored } = output;
+  const reason = foreignOwner(key, stored, job.pass.runtime.config.owner);
+  if (reason) return { ...output, report: { key, action: "failed", reason }, problems: [] };
+  if (!stored?.pinned) return renderFile(output, job, timeLimitMs, job.pass.options.diffs);
+
+  const { pinned, secret, sha256 } = stored;
+  const message = `it is pinned to version ${pinned.version} since ${pinned.since}; kubecast unpin releases it`;
+  const problems = [warning("pinned", key, message)];
+  // Only a warning: a fault in the template may be the reason for the pin.
+  const { report: unpinned, write, tooSlow } = await renderFile(output, job, timeLimitMs, false);
+  if (!write)
+    problems.push(warning("pinned", key, `without its pin it could not be written: ${unpinned.reason}`));
+  const report: OutputReport = { key, action: "unchanged", sha256: secret ? undefined : sha256, pinned };
+  return { ...output, report, problems, tooSlow };
+}
+
+async function renderFile(
   output: ObservedOutput,
-  { inputs, now, pass }: { inputs: Inputs; now: Date; pass: Pass },
+  { inputs, now, pass }: Job,
   timeLimitMs: number,
+  diffs: boolean | undefined,
 ): Promise<WantedFile> {
   const { key, config, stored, error } = output;
-  // Its template is not rendered: a fault in it may be the reason for the pin.
-  if (stored?.pinned) {
-    const { pinned, secret, sha256 } = stored;
-    const message = `it is pinned to version ${pinned.version} since ${pinned.since}; kubecast unpin releases it`;
-    const report: OutputReport = { key, action: "unchanged", sha256: secret ? undefined : sha256, pinned };
-    return { ...output, report, problems: [warning("pinned", key, message)] };
-  }
   const problems: Problem[] = [];
   try {
     if (error) throw new Error(error);
@@ -45,9 +63,9 @@ export async function deriveFile(
     }
     // With its digest, a weak password could be guessed offline.
     const digest = plan.write.secret ? {} : { sha256: plan.sha256 };
-    const diff = pass.options.diffs && plan.action !== "unchanged" && (await describeChange(key, plan, pass));
+    const diff = diffs && plan.action !== "unchanged" && (await describeChange(key, plan, pass));
     const report: OutputReport = { key, action: plan.action, ...digest, bytes: plan.bytes, ...diff };
-    return { ...output, report, problems, write: plan.write };
+    return { ...output, report, problems, write: { ...plan.write, owner: pass.runtime.config.owner } };
   } catch (failure) {
     const report: OutputReport = {
       key,

@@ -62,6 +62,12 @@ export class FolderStore implements ListableStore {
     return keys.filter((key) => key > after).sort();
   }
 
+  async handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal) {
+    const current = await this.head(key, signal);
+    if (current?.version !== version) throw new LostRace(`${this.#pathOf(key)} changed after it was read`);
+    await this.#describe(key, [{ ...current, sha256: version, owner }], signal);
+  }
+
   async install(installations: Installation[], options: InstallOptions): Promise<Installed[]> {
     const { installFiles } = await import("../install/install.ts");
     // Once its check has passed, an installation is finished.
@@ -108,7 +114,10 @@ export class FolderStore implements ListableStore {
       throw new LostRace(`${this.#pathOf(key)} changed after it was read`);
     if (isInternalKey(key)) return;
     // It goes first and describes both contents, so it is right wherever a crash falls.
-    const revisions = [storedAfter(write), ...(current ? [current] : [])] as Revision[];
+    await this.#describe(key, [storedAfter(write), ...(current ? [current] : [])] as Revision[], signal);
+  }
+
+  async #describe(key: string, revisions: Revision[], signal: AbortSignal): Promise<void> {
     const body = formatSideFile({ key, revisions });
     await replaceFile(
       sidePathOf(this.#ownFolder, key),
@@ -130,8 +139,8 @@ export class FolderStore implements ListableStore {
       const known = revisions.find((candidate) => candidate.sha256 === digest);
       // After a hand edit or the loss of the side file, a Secret may still be in there.
       const secret = known?.secret ?? (revisions.some(({ secret }) => secret) || (await isPrivate(path)));
-      const timestamp = (known ?? revisions[0])?.timestamp;
-      return { stored: { version: digest, sha256: digest, timestamp, secret }, content };
+      const { timestamp, owner } = known ?? revisions[0] ?? {};
+      return { stored: { version: digest, sha256: digest, timestamp, secret, owner }, content };
     } catch (error) {
       throw new Error(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
     }
@@ -151,9 +160,9 @@ export class FolderStore implements ListableStore {
   }
 }
 
-function storedAfter({ body, timestamp, secret }: Write): StoredObject {
+function storedAfter({ body, timestamp, secret, owner }: Write): StoredObject {
   const digest = sha256(body);
-  return { version: digest, sha256: digest, timestamp, secret };
+  return { version: digest, sha256: digest, timestamp, secret, owner };
 }
 
 async function isPrivate(path: string): Promise<boolean> {

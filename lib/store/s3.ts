@@ -1,8 +1,8 @@
 import type { S3Object, S3Objects } from "../aws/s3.ts";
 import { parseS3Url } from "../aws/s3-url.ts";
-import { maxKeyBytes } from "../config/store-keys.ts";
+import { isInternalKey, maxKeyBytes } from "../config/store-keys.ts";
 import { sha256 } from "../util/digest.ts";
-import { messageOf } from "../util/errors.ts";
+import { LostRace, messageOf } from "../util/errors.ts";
 import { checkWritable, collect } from "../util/limits.ts";
 import { checkFormat } from "../util/stored-format.ts";
 import { checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
@@ -12,6 +12,8 @@ export class S3Store implements ListableStore {
   readonly location: string;
   readonly isRemote = true;
   #objects: Promise<S3Objects> | undefined;
+  /** Resolves once the bucket has been seen. */
+  #bucket: Promise<void> | undefined;
 
   constructor(location: string) {
     this.location = location;
@@ -20,6 +22,9 @@ export class S3Store implements ListableStore {
   async head(key: string, signal: AbortSignal) {
     const url = urlOf(this.location, key);
     const object = await (await this.#s3()).head(parseS3Url(url), signal);
+    if (object) this.#bucket = Promise.resolve();
+    // A plan must fail where the write would. Without kubecast's own documents, records are still published.
+    else if (!isInternalKey(key)) await this.#requireBucket(url, signal);
     return object && storedOf(object, url);
   }
 
@@ -48,6 +53,28 @@ export class S3Store implements ListableStore {
     return keys.map((key) => folder + key.slice(at.key.length));
   }
 
+  async handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal) {
+    const at = parseS3Url(urlOf(this.location, key));
+    const objects = await this.#s3();
+    const object = await objects.get(at, signal);
+    const Body = object && (await collect(object, sizeLimitOf(key)));
+    if (object?.etag !== version)
+      throw new LostRace(`${urlOf(this.location, key)} changed after it was read`);
+    const { owner: _, ...kept } = object.metadata;
+    const Metadata = { ...kept, ...(owner && { owner }) };
+    await objects.put(at, { Body, ContentType: object.contentType, Metadata }, version, signal);
+  }
+
+  #requireBucket(url: string, signal: AbortSignal): Promise<void> {
+    this.#bucket ??= this.#s3()
+      .then((objects) => objects.requireBucket(parseS3Url(url), signal))
+      .catch((error: unknown) => {
+        this.#bucket = undefined;
+        throw error;
+      });
+    return this.#bucket;
+  }
+
   #s3(): Promise<S3Objects> {
     this.#objects ??= import("../aws/s3.ts").then(({ S3Objects }) => new S3Objects());
     return this.#objects;
@@ -66,7 +93,7 @@ export function urlOf(store: string, key: string): string {
 }
 
 export function metadataOf(
-  { body, timestamp, secret }: { body: string | Buffer; timestamp: string; secret: boolean },
+  { body, timestamp, secret, owner }: Pick<Write, "body" | "timestamp" | "secret" | "owner">,
   pin?: Pin,
 ): Record<string, string> {
   return {
@@ -74,6 +101,7 @@ export function metadataOf(
     sha256: sha256(body),
     timestamp,
     secret: String(secret),
+    ...(owner && { owner }),
     ...(pin && { "pinned-version": pin.version, "pinned-since": pin.since }),
   };
 }
@@ -83,7 +111,14 @@ export function storedOf({ etag, metadata, contentType }: S3Object, url: string)
   // Other tools also use the names `sha256` and `timestamp`. Nothing says that their file holds no Secret.
   if (format === undefined) return { version: etag, secret: true, contentType };
   checkFormat(format, metadataFormat, url);
-  const { sha256, timestamp, secret, "pinned-version": version, "pinned-since": since = "" } = metadata;
+  const {
+    sha256,
+    timestamp,
+    secret,
+    owner,
+    "pinned-version": version,
+    "pinned-since": since = "",
+  } = metadata;
   const pin = version === undefined ? {} : { pinned: { version, since } };
-  return { version: etag, sha256, timestamp, secret: secret !== "false", contentType, ...pin };
+  return { version: etag, sha256, timestamp, secret: secret !== "false", contentType, owner, ...pin };
 }

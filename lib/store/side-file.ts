@@ -14,6 +14,7 @@ const revision = z.object({
   sha256: z.string(),
   timestamp: z.string().optional(),
   secret: z.boolean(),
+  owner: z.string().optional(),
 });
 const sideFile = storedFormat(
   "format",

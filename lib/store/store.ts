@@ -21,6 +21,8 @@ export interface StoredObject {
   contentType?: string;
   /** No pass may replace it. */
   pinned?: Pin;
+  /** No other owner's pass may replace it. Without one, the next write claims it. */
+  owner?: string;
 }
 
 export interface Write {
@@ -28,6 +30,8 @@ export interface Write {
   contentType: string;
   timestamp: string;
   secret: boolean;
+  /** The config's `owner`, for an output. */
+  owner?: string;
   /** The version observed; undefined where the key was observed to be absent. */
   expected: string | undefined;
 }
@@ -61,10 +65,12 @@ export interface Store {
   install?(installations: Installation[], options: InstallOptions): Promise<Installed[]>;
 }
 
-/** No pass lists: only commands that people run. */
+/** With what no pass does, but only commands that people run. */
 export interface ListableStore extends Store {
   /** The keys in `folder` that sort after the key `after`, in order. */
   list(folder: string, after: string, signal: AbortSignal): Promise<string[]>;
+  /** Changes only an output's owner. Throws `LostRace` unless it is still at that version. */
+  handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal): Promise<void>;
 }
 
 /** For kubecast's own documents. */
