@@ -5,6 +5,7 @@ import { readText } from "./files.ts";
 import { resolveLocation, resolveLocations } from "./locations.ts";
 import { type Config, configSchema } from "./schema/config.ts";
 import { parseValid, validate } from "./validate.ts";
+import { parseYamlDocuments } from "./yaml/parse.ts";
 
 const rulesAt = (location: string) => ({
   schema: configSchema,
@@ -20,6 +21,13 @@ export async function loadConfig(location: string, signal?: AbortSignal): Promis
     },
   );
   return parseConfig(text, location);
+}
+
+/** Loading fills the default in, which hides whether the file or the environment gave a store. */
+export async function namesStore({ location }: Config, signal?: AbortSignal): Promise<boolean> {
+  if (process.env.KUBECAST_STORE) return true;
+  const written = parseYamlDocuments(await readText(location, sizeLimits.config, signal), location);
+  return written.some((data) => (data as Partial<Config> | null)?.store);
 }
 
 export function parseConfig(text: string, location: string): Config {

@@ -1,11 +1,8 @@
 import type { Account } from "../access/needs.ts";
-import { readText } from "../config/files.ts";
-import { loadConfig } from "../config/load.ts";
+import { loadConfig, namesStore } from "../config/load.ts";
 import type { Config } from "../config/schema/config.ts";
-import { parseYamlDocuments } from "../config/yaml/parse.ts";
 import { openRuntime } from "../pass/runtime.ts";
 import { ConfigError } from "../util/errors.ts";
-import { sizeLimits } from "../util/limits.ts";
 import { checkCluster } from "./cluster.ts";
 import { checkDelegation, type LookUp } from "./delegation.ts";
 import {
@@ -41,8 +38,8 @@ export interface DoctorOptions {
 /** Checks everything that the config at `location` depends on, and changes nothing. */
 export async function runDoctor(location: string, options: DoctorOptions): Promise<Diagnosis> {
   const deadline = deadlineAfter(options.timeoutMs);
-  const { findings, config, namesStore = false } = await checkConfig(location, deadline);
-  const more = config ? await checkAll(config, namesStore, deadline, options) : [];
+  const { findings, config, hasStore = false } = await checkConfig(location, deadline);
+  const more = config ? await checkAll(config, hasStore, deadline, options) : [];
   // Several inputs can be skipped for one reason.
   const distinct = new Map([...findings, ...more].map((finding) => [JSON.stringify(finding), finding]));
   return diagnosisOf([...distinct.values()]);
@@ -66,7 +63,7 @@ function clustersToCheck({ clusters, outputs, pools, dns }: Config): Config["clu
 
 async function checkAll(
   config: Config,
-  namesStore: boolean,
+  hasStore: boolean,
   deadline: Deadline,
   { watch = false, lookUp, grant, onProgress }: DoctorOptions,
 ): Promise<Finding[]> {
@@ -106,7 +103,7 @@ async function checkAll(
   );
   const store = checkStore(runtime.store, {
     keys: Object.keys(config.outputs),
-    isDefault: !namesStore,
+    isDefault: !hasStore,
     deadline,
   }).then((verdicts) => about("store", config.store, ...verdicts));
   const observing = observeZones(runtime, deadline);
@@ -138,18 +135,14 @@ interface CheckedConfig {
   findings: Finding[];
   /** Absent where it is bad. */
   config?: Config;
-  namesStore?: boolean;
+  hasStore?: boolean;
 }
 
 async function checkConfig(location: string, deadline: Deadline): Promise<CheckedConfig> {
   try {
     const config = await loadConfig(location, deadline());
-    // Loading fills the default in, which hides whether the file has a `store`.
-    const text = await readText(config.location, sizeLimits.config, deadline());
-    const written = parseYamlDocuments(text, location);
-    const namesStore =
-      Boolean(process.env.KUBECAST_STORE) || written.some((data) => (data as Partial<Config> | null)?.store);
-    return { findings: about("config", location, ok("it is valid")), config, namesStore };
+    const hasStore = await namesStore(config, deadline());
+    return { findings: about("config", location, ok("it is valid")), config, hasStore };
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     const remedy = error.cause

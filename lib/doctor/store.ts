@@ -13,7 +13,9 @@ export async function checkStore(
 ): Promise<Verdict[]> {
   const { location } = store;
   if (isDefault)
-    return [ok("none is set: `serverless deploy` makes a bucket, and the command line uses this folder")];
+    return [
+      ok("none is set: `serverless deploy` makes a bucket, which commands reach through KUBECAST_STORE"),
+    ];
   const inS3 = isS3Url(location);
   try {
     await within(deadline, async (signal) => {

@@ -14,6 +14,7 @@ import {
   repeatable,
   reportContext,
 } from "../arguments.ts";
+import { configWithStore } from "../chosen-store.ts";
 import { formatAdoption } from "../format/adoption.ts";
 import { statusOf, withProgress } from "../terminal.ts";
 
@@ -64,7 +65,8 @@ export async function run(args: string[]): Promise<number> {
     .opts<Flags>();
 
   const options = await optionsOf(flags);
-  const report = await withRuntime(await namedConfig(flags.config), (runtime) =>
+  const config = await (flags.apply ? configWithStore : namedConfig)(flags.config);
+  const report = await withRuntime(config, (runtime) =>
     withProgress("Finding zones", (onProgress) => runAdoption(runtime, { ...options, onProgress })),
   );
   await print(flags.json ? printableJson(report) : formatAdoption(report, reportContext(flags)));

@@ -6,13 +6,13 @@ import { print } from "../../util/print.ts";
 import { printableJson } from "../../util/printable.ts";
 import {
   configOption,
-  namedConfig,
   newCommand,
   onlyOption,
   type ReportFlags,
   repeatable,
   reportContext,
 } from "../arguments.ts";
+import { configWithStore } from "../chosen-store.ts";
 import { formatReport, hasChanges } from "../format/report.ts";
 import { checkHtml, htmlOption, writePage } from "../html/option.ts";
 import { exitStatus, statusOf, withProgress } from "../terminal.ts";
@@ -31,7 +31,7 @@ function passCommand(name: string, description: string, examples: string[]): Com
 
 function passFor({ config, only, approve }: Flags, mode: PassOptions): Promise<Report> {
   return withProgress("Reading the config", async (onProgress) =>
-    withRuntime(await namedConfig(config), (runtime) =>
+    withRuntime(await configWithStore(config), (runtime) =>
       runPass(runtime, { only, approve, onProgress, ...mode }),
     ),
   );

@@ -4,14 +4,8 @@ import type { Address } from "../../util/listen-address.ts";
 import { escapeControls } from "../../util/printable.ts";
 import { followNews } from "../../watch/news.ts";
 import { supervise } from "../../watch/supervise.ts";
-import {
-  configOption,
-  namedConfig,
-  newCommand,
-  onlyOption,
-  type ReportFlags,
-  reportContext,
-} from "../arguments.ts";
+import { configOption, newCommand, onlyOption, type ReportFlags, reportContext } from "../arguments.ts";
+import { configWithStore } from "../chosen-store.ts";
 import { formatReport } from "../format/report.ts";
 import { watchMetrics } from "../service/metrics.ts";
 import { listenOption, runService, withCode } from "../service/service.ts";
@@ -51,7 +45,7 @@ export async function run(args: string[]): Promise<number> {
   let metrics: ReturnType<typeof watchMetrics> | undefined;
   let last: Report | undefined;
   const supervisor = supervise({
-    load: (stop) => namedConfig(flags.config, stop),
+    load: (stop) => configWithStore(flags.config, stop),
     options: { only: flags.only, dryRun: flags.dryRun },
     onChange: () => metrics?.change(),
     onNotice: (message) => log("warning", message),

@@ -45,7 +45,7 @@ version: 1
 # Marks this deployment's DNS records. No other deployment in the same zones may use it.
 owner: ${scalar(answers.name)}
 
-# Without a store, the deployment creates a private, versioned bucket, and the CLI uses ./out.
+# Without a store, the deployment creates a private, versioned bucket, which the CLI finds by $KUBECAST_STORE.
 # store: s3://BUCKET/PREFIX
 
 ${starter.needs ? "" : "# "}vars: { port: 8080 } # free values for templates
