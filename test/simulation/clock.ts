@@ -31,7 +31,7 @@ function after(fire: () => void, ms: number): Timer {
 }
 
 export function takeOverTime(): void {
-  Date.now = () => clock.now;
+  Date.now = performance.now = () => clock.now;
   Object.assign(globalThis, { setTimeout: after, clearTimeout: (timer: Timer) => timers.delete(timer) });
   AbortSignal.timeout = (ms) => {
     const controller = new AbortController();

@@ -40,6 +40,7 @@ export interface View {
 
 export interface Deployment extends Settings {
   config: Config;
+  store: string;
   members: Cluster[];
   objects: Map<string, StoredObject & { body: string }>;
   /** The store refuses every write. */
@@ -77,7 +78,15 @@ function deploymentOf(settings: Settings, members: Cluster[]): Deployment {
   const key = JSON.stringify(settings);
   const config = configs.get(key) ?? configOf(settings);
   configs.set(key, config);
-  return { ...settings, config, members, objects: new Map(), readOnly: false, views: [] };
+  return {
+    ...settings,
+    config,
+    store: `s3://${settings.owner}`,
+    members,
+    objects: new Map(),
+    readOnly: false,
+    views: [],
+  };
 }
 
 function configOf({ owner, clusters, minNodes, hasOutputs, deleteAfter, routing }: Settings): Config {

@@ -3,24 +3,14 @@ import { clock } from "./clock.ts";
 import { describeFacts } from "./cluster.ts";
 import { checkConverged, checkNothingLeftOver } from "./converged.ts";
 import { type Deployment, mainDeployment, secondDeployment } from "./deployment.ts";
+import { Oracle } from "./oracle.ts";
 import { editByHand } from "./person.ts";
-import { Process } from "./process.ts";
-import { type Random, seeded } from "./random.ts";
+import { digestsOf, Process } from "./process.ts";
+import type { Random } from "./random.ts";
 import { World } from "./world.ts";
 
-const mostSteps = 20_000;
-
-/** Passes use no real I/O, so by the next turn of the event loop each is waiting for the scheduler. */
-function untilAllWait({ scheduler, fail }: World): Promise<void> {
-  if (scheduler.tick > mostSteps) fail("every pass ends", `one is still running after ${mostSteps} steps`);
-  return new Promise(setImmediate);
-}
-
-export async function runHistory(seed: number): Promise<World> {
-  const random = seeded(seed);
-  Math.random = random.next;
-  clock.reset();
-  const world = new World(random);
+export async function runHistory(random: Random): Promise<World> {
+  const world = new World(random, (judged: World) => new Oracle(judged));
   const deployments = [mainDeployment(random), ...(random.chance(0.35) ? [secondDeployment(random)] : [])];
   for (const { owner, minNodes, deleteAfter, routing, members } of deployments) {
     world.log(`owner ${owner}: ${JSON.stringify({ minNodes, deleteAfter, routing })}`);
@@ -63,7 +53,7 @@ async function storm(world: World, deployments: Deployment[], random: Random): P
     } else if (random.chance(0.03)) disturb(world, deployments, random);
     else scheduler.step();
     scheduler.faultRate = faultRate;
-    await untilAllWait(world);
+    await world.untilAllWait();
   }
 }
 
@@ -111,11 +101,10 @@ async function calm(world: World, deployments: Deployment[]): Promise<void> {
     let approves = false;
     clock.advance(2 * 3_600_000);
     for (const process of processes) {
-      const held = process.report?.zones.flatMap((zone) => zone.held?.digest ?? []) ?? [];
-      process.start(55, { approve: held });
-      for (await untilAllWait(world); process.busy && !world.failure; await untilAllWait(world))
+      process.start(55, { approve: digestsOf(process.report) });
+      for (await world.untilAllWait(); process.busy && !world.failure; await world.untilAllWait())
         world.scheduler.step();
-      approves ||= process.report?.zones.some((zone) => zone.held) ?? false;
+      approves ||= digestsOf(process.report).length > 0;
     }
     if (world.writes === writesBefore && !approves) break;
     if (round > 3) world.fail("idle means idle", "a fourth pass still had work");

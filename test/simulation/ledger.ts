@@ -7,7 +7,8 @@ export type Sets = ResourceRecordSet;
 
 export const nameOf = (set: Sets): string => (set.Name ?? "").replace(/\.$/, "");
 export const slotOf = (set: Sets): string => `${nameOf(set)} ${set.Type} ${set.SetIdentifier ?? ""}`;
-export const isMarker = (set: Sets): boolean => nameOf(set).endsWith(`._kubecast.${zoneName}`);
+export const isHistory = (set: Sets): boolean => valuesOf(set)[0]?.startsWith('"kubecast-history=') ?? false;
+export const isMarker = (set: Sets): boolean => nameOf(set).includes("._kubecast.") && !isHistory(set);
 export const isInner = (name: string): boolean => name.endsWith(`.kubecast-lb.${zoneName}`);
 
 export function valuesOf({ AliasTarget, ResourceRecords = [] }: Sets): string[] {

@@ -15,23 +15,38 @@ import type { Cluster } from "./cluster.ts";
 import type { Deployment, View } from "./deployment.ts";
 import type { Writer } from "./oracle.ts";
 import { connected, type Send } from "./route53-sdk.ts";
-import type { World } from "./world.ts";
+import type { Judge, World } from "./world.ts";
 
 export const templates = new Map<string, Template>();
 
+type Member = Pick<Cluster, "name" | "down" | "answer"> & Partial<Pick<Cluster, "facts">>;
+
+/** A config, and all that it leads to. */
+export interface Installation extends Pick<Deployment, "config" | "store" | "objects" | "views"> {
+  members: Member[];
+  readOnly?: boolean;
+  /** The templates whose text is that of another file. */
+  templates?: Record<string, string | undefined>;
+}
+
+export const digestsOf = (report?: Report): string[] =>
+  [...(report?.zones.flatMap(({ held }) => held ?? []) ?? []), ...(report?.holds ?? [])].map(
+    ({ digest }) => digest,
+  );
+
 export class Process {
   readonly label: string;
-  readonly deployment: Deployment;
+  readonly deployment: Installation;
   dead = false;
   busy = false;
   report: Report | undefined;
   #view: View = { opened: 0, listed: [], reads: [] };
   #listed: View["listed"] = [];
   #approved = false;
-  readonly #world: World;
+  readonly #world: World<Judge>;
   readonly #runtime: Runtime;
 
-  constructor(label: string, deployment: Deployment, world: World) {
+  constructor(label: string, deployment: Installation, world: World<Judge>) {
     [this.label, this.deployment, this.#world] = [label, deployment, world];
     const { config } = deployment;
     const zones = connected(this.#route53, () => (config.dns?.zones ?? []).map(route53Zone));
@@ -42,14 +57,21 @@ export class Process {
       keepsState: true,
       memory: emptyMemory(),
       zones: async () => zones,
-      template: async ({ location }) => templates.get(basename(location)) as Template,
+      template: async ({ location }) => {
+        const file = basename(location);
+        return templates.get(deployment.templates?.[file] ?? file) as Template;
+      },
       commands: {},
       now: () => new Date(clock.now),
       close() {},
     };
   }
 
-  start(seconds: number, { parts, approve = [] }: Pick<PassOptions, "parts" | "approve">): void {
+  start(
+    seconds: number,
+    { parts, approve = [] }: Pick<PassOptions, "parts" | "approve">,
+    onReport?: (report: Report) => void,
+  ): void {
     const { log, fail } = this.#world;
     log(
       `${this.label}: starts ${parts ?? "everything"}, with ${seconds} s${approve.length > 0 ? " and an approval" : ""}`,
@@ -60,6 +82,7 @@ export class Process {
       (report) => {
         [this.busy, this.report] = [false, report];
         log(`${this.label}: ends${report.ok ? "" : ", not ok"}`);
+        onReport?.(report);
       },
       (error) => fail("a pass reports its failures", `${this.label} threw ${error.stack}`),
     );
@@ -79,14 +102,15 @@ export class Process {
     const view: View = { opened: scheduler.tick, listed: this.#listed, reads: [] };
     this.#view = view;
     this.deployment.views.push(view);
-    const sourceOf = (cluster: Cluster) => ({
+    const sourceOf = (cluster: Member) => ({
       open: () => (query) => {
-        const list = query.resource === "nodes" ? "nodes" : "apps";
+        const list = query.resource === "nodes" || query.resource === "namespaces" ? query.resource : "apps";
         return this.#send(`the list of ${cluster.name}'s ${list}`, false, signal, () => {
           const fails = cluster.down.includes(list);
           log(`${this.label}: ${fails ? "cannot read" : "reads"} ${cluster.name}'s ${list}`);
           if (fails) throw new Error("the connection was reset halfway through the list");
-          view.reads.push({ cluster, list, facts: cluster.facts, tick: scheduler.tick, time: clock.now });
+          if (cluster.facts && list !== "namespaces")
+            view.reads.push({ cluster, list, facts: cluster.facts, tick: scheduler.tick, time: clock.now });
           return cluster.answer(query);
         });
       },
@@ -101,7 +125,7 @@ export class Process {
     const read = (key: string, signal: AbortSignal) =>
       this.#send(`a read of ${key}`, false, signal, () => objects.get(key));
     return {
-      location: `s3://${deployment.owner}`,
+      location: deployment.store,
       head: read,
       get: read,
       put: (key, { body: bytes, expected, ...labels }, signal) => {
@@ -138,7 +162,7 @@ export class Process {
       if (method === "changeResourceRecordSets") world.oracle.zoneChanged(writer, input.ChangeBatch.Changes);
       else {
         world.log(`${this.label}: ${method} ${(reply.HealthCheck?.Id ?? input.HealthCheckId).slice(-3)}`);
-        world.oracle.checkBalancedHost();
+        world.oracle.checkBalancedHost?.();
       }
       return reply;
     });

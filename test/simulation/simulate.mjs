@@ -16,6 +16,12 @@ const env = {
   AWS_ENDPOINT_URL: "http://127.0.0.1:1",
 };
 
+const withoutSockets = {
+  name: "probes",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/probe-address\.ts$/ }, () => ({ path: here("probe-address.ts") })),
+};
+
 /** Replaces `from` with `to` in one file of lib/, as it is bundled. */
 const mutating = ({ file, from, to }) => ({
   name: "mutation",
@@ -29,7 +35,7 @@ const mutating = ({ file, from, to }) => ({
   },
 });
 
-export async function simulate({ count, seed, mostFailures = 20, mutation, stdio = "pipe" }) {
+export async function simulate({ count, seed, kind = "", mostFailures = 20, mutation, stdio = "pipe" }) {
   const scratch = mkdtempSync(join(tmpdir(), "kubecast-simulation-"));
   const outfile = join(scratch, "simulation.cjs");
   try {
@@ -43,12 +49,18 @@ export async function simulate({ count, seed, mostFailures = 20, mutation, stdio
       alias: { "@aws-sdk/client-route-53": here("route53-sdk.ts"), "node:timers/promises": here("clock.ts") },
       external: ["@aws-sdk/*", "@kubernetes/*"],
       logLevel: "silent",
-      plugins: mutation ? [mutating(mutation)] : [],
+      plugins: [withoutSockets, ...(mutation ? [mutating(mutation)] : [])],
     });
     // A pass makes much short-lived garbage.
-    const args = ["--max-semi-space-size=64", outfile, here("templates"), count, seed, mostFailures].map(
-      String,
-    );
+    const args = [
+      "--max-semi-space-size=64",
+      outfile,
+      here("templates"),
+      kind,
+      count,
+      seed,
+      mostFailures,
+    ].map(String);
     return spawnSync(process.execPath, args, { env, stdio, encoding: "utf8" });
   } finally {
     rmSync(scratch, { recursive: true, force: true });
