@@ -53,7 +53,7 @@ export class Cluster {
     if (this.#answering?.facts !== facts) {
       const nodes = facts.nodes.map((each) => node(each.name, { ...each, external: [each.ip] }));
       const apps = facts.apps.map((app) => ingressOf(app, this.name));
-      this.#answering = { facts, answer: answerFrom([...nodes, ...apps]) };
+      this.#answering = { facts, answer: answerFrom([systemNamespace(this.name), ...nodes, ...apps]) };
     }
     return this.#answering.answer(query);
   }
@@ -103,6 +103,12 @@ export class Cluster {
     return { host, targets: kind === 3 ? [this.#newValue(), this.#newValue()] : [this.#newValue()] };
   }
 }
+
+export const systemNamespace = (uid: string) => ({
+  apiVersion: "v1",
+  kind: "Namespace",
+  metadata: { name: "kube-system", uid },
+});
 
 export const objectName = ({ host }: App): string => host.split(".")[0] as string;
 

@@ -84,6 +84,7 @@ export class Ledger {
 }
 
 export function describeChange({ Action, ResourceRecordSet: set = {} as Sets }: Change): string {
+  if (isHistory(set)) return `${Action} ${fieldOf(set, "owner")}'s history`;
   const check = set.HealthCheckId && `check ${set.HealthCheckId.slice(-3)}`;
   const parts = isMarker(set)
     ? [`marker ${set.Name?.slice(0, 4)}`, valuesOf(set)[0]?.slice(12, -1)]

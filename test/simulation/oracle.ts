@@ -6,6 +6,7 @@ import { aliasHost, type Deployment, maxDeletePercent, poolHost, type View } fro
 import {
   describeChange,
   fieldOf,
+  isHistory,
   isInner,
   isMarker,
   Ledger,
@@ -27,6 +28,8 @@ export interface Writer {
 }
 
 export const linesOf = (file = ""): string[] => file.split("\n").filter((line) => /^[^#]/.test(line));
+
+const textOf = (set?: Sets) => set && valuesOf(set)[0];
 
 export class Oracle {
   zone = new Ledger();
@@ -60,14 +63,16 @@ export class Oracle {
     const before = this.zone;
     this.zone = before.after(changes);
     const touched = changes.map((change) => change.ResourceRecordSet as Sets);
-    const slots = [...new Map(touched.map((set) => [slotOf(set), set])).values()];
+    const all = [...new Map(touched.map((set) => [slotOf(set), set])).values()];
+    for (const set of all.filter(isHistory))
+      this.#checkHistory(writer, before.find(set), this.zone.find(set));
+    const slots = all.filter((set) => !isHistory(set));
     for (const set of slots) this.#checkOwnership(owner, set, before);
 
     const records = slots.filter((set) => !isMarker(set));
     const names = new Set(records.map(nameOf).map((name) => (isInner(name) ? balancedHost : name)));
     for (const marker of slots.filter(isMarker)) {
       const [old, now] = [before.find(marker), this.zone.find(marker)];
-      const textOf = (set?: Sets) => set && valuesOf(set)[0];
       this.#checkOrder(writer, nameOf(marker), textOf(old), textOf(now));
       this.#checkMarker(marker, old, now);
       if (now && !fieldOf(now, "gone"))
@@ -106,6 +111,13 @@ export class Oracle {
     if (isMarker(set)) return;
     if (this.zone.ownerOf(set) !== (now && owner) || before.markerOf(set) === this.zone.markerOf(set))
       fail("markers and records agree", `${slot} changed without its marker`);
+  }
+
+  #checkHistory(writer: Writer, old: Sets | undefined, now: Sets | undefined): void {
+    const { owner } = writer.deployment;
+    this.#checkOrder(writer, `${owner}'s history`, textOf(old), textOf(now));
+    if ([old, now].some((set) => set && fieldOf(set, "owner") !== owner))
+      this.#world.fail("only ours", `${owner} changed another owner's history`);
   }
 
   #checkMarker(marker: Sets, old: Sets | undefined, now: Sets | undefined): void {

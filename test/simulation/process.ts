@@ -77,7 +77,7 @@ export class Process {
       `${this.label}: starts ${parts ?? "everything"}, with ${seconds} s${approve.length > 0 ? " and an approval" : ""}`,
     );
     this.busy = true;
-    this.#approved = approve.length > 0;
+    this.#approved = this.report?.zones.some(({ held }) => held && approve.includes(held.digest)) ?? false;
     runPass(this.#runtime, { deadline: clock.now + seconds * 1000, parts, approve }).then(
       (report) => {
         [this.busy, this.report] = [false, report];

@@ -2,6 +2,7 @@
 import { answerFrom } from "../../../lib/cluster/snapshot/snapshot.ts";
 import type { Answer, Query } from "../../../lib/cluster/types.ts";
 import { node } from "../../support/objects.ts";
+import { systemNamespace } from "../cluster.ts";
 
 interface Thing {
   name: string;
@@ -44,9 +45,12 @@ export class Site {
     if (query.resource === "namespaces" && !this.#mayReadNamespaces) throw new Error("403 Forbidden");
     const { nodes, apps, uid } = this;
     if (this.#answering?.nodes !== nodes || this.#answering.apps !== apps) {
-      const system = { apiVersion: "v1", kind: "Namespace", metadata: { name: "kube-system", uid } };
       const ingresses = apps.filter(({ lost }) => !lost).map(ingressOf);
-      this.#answering = { nodes, apps, answer: answerFrom([system, ...nodes.map(nodeOf), ...ingresses]) };
+      this.#answering = {
+        nodes,
+        apps,
+        answer: answerFrom([systemNamespace(uid), ...nodes.map(nodeOf), ...ingresses]),
+      };
     }
     return this.#answering.answer(query);
   }
