@@ -4,7 +4,7 @@ import { simulate } from "./simulate.mjs";
 vi.setConfig({ testTimeout: 600_000 });
 
 test("300 histories keep every promise, and meet every fault", async () => {
-  const { stdout, stderr, status } = await simulate({ count: 300, seed: 1 });
+  const { stdout, stderr, status } = await simulate({ count: 300, seed: 1, kind: "storm" });
   expect(status, stdout + stderr).toBe(0);
   const ofRequests = [
     "is throttled",
@@ -75,7 +75,7 @@ test.each([
     breaks: /the guard holds mass deletions/,
   },
 ])("without $without, a history fails and is told", async ({ breaks, mostFailures = 1, ...mutation }) => {
-  const { stdout, status } = await simulate({ count: 1000, seed: 1, mostFailures, mutation });
+  const { stdout, status } = await simulate({ count: 1000, seed: 1, kind: "storm", mostFailures, mutation });
   expect(stdout.match(/^Seed \d+ breaks .*/gm)?.join("\n")).toMatch(breaks);
   expect(stdout).toMatch(/prod#1: starts/);
   expect(status).toBe(1);

@@ -112,6 +112,18 @@ export const churn: Record<string, Story> = {
     },
   },
 
+  "apps are retired over a day": {
+    async tell(day) {
+      const [site] = day.sites;
+      for (let round = 0; round < 3; round++) {
+        await day.calmPass(70);
+        day.change(site, { apps: site.apps.slice(2) });
+        await day.pass();
+        await day.calmPass();
+      }
+    },
+  },
+
   "a large app leaves a larger zone": {
     needs: { shop: 16, zones: 1 },
     async tell(day) {

@@ -127,7 +127,9 @@ export class Day {
       this.change(site, { nodes, apps: site.apps.filter(({ lost }) => !lost) });
     }
     const [site] = this.sites;
-    this.change(site, { apps: [...site.apps, this.newApp("common")] });
+    const { apps } = site;
+    // The digests must outlive a change that has nothing to do with them.
+    this.change(site, { apps: [...apps, this.newApp("common")] });
     // Trusting a cluster may bring a loss to light, which needs an approval of its own.
     for (let round = 0; round < 3 && held.length > 0; round++) {
       const approved = held;
@@ -136,6 +138,8 @@ export class Day {
         fail("an approval ends its hold", `${held} is held after ${approved} was approved`);
     }
     await this.settle();
+    // What was approved must not add to the next departure.
+    this.change(site, { apps });
   }
 
   /** Serves so many requests, or all. */
