@@ -7,7 +7,7 @@ import { predictSync } from "../dns/adopt/predict.ts";
 import { readRegistry } from "../dns/adopt/registry.ts";
 import { afterAttempts, type ZoneResult } from "../dns/apply/result.ts";
 import { balanceRulesOf } from "../dns/balance/hosts.ts";
-import { isBelow } from "../dns/model/names.ts";
+import { isBelow, isWithin, normalizeName } from "../dns/model/names.ts";
 import type { RecordsPlan } from "../dns/plan/records.ts";
 import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { applyChanges } from "../dns/zones/file.ts";
@@ -80,6 +80,8 @@ async function attemptOnce(job: Job, kin: readonly FoundZone[]): Promise<AdoptRe
   const { runtime, owner, dns, options: rules, budget, chosen } = job;
   rules.onProgress?.("Reading zones");
   const observed = await Promise.all(kin.map((zone) => observeZone(zone, budget.observing())));
+  const inChosen = observed.filter(({ zone }) => chosen.has(zone));
+  requireNames(inChosen, rules);
   rules.onProgress?.("Reading clusters and comparing");
   const now = runtime.now();
   const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), now);
@@ -87,7 +89,7 @@ async function attemptOnce(job: Job, kin: readonly FoundZone[]): Promise<AdoptRe
 
   const registry = readRegistry(observed, rules);
   const plainRegistry = readRegistry(observed, { key: rules.key });
-  const markers = observed.filter(({ zone }) => chosen.has(zone)).flatMap(registry.markersIn);
+  const markers = inChosen.flatMap(registry.markersIn);
   problems.push(...hintsAbout(markers, rules));
   let zones = await carryOut(job, observed, job.adoptions, (zone) => {
     const unreadParent = observed.find((other) => other.error && isBelow(zone.name, other.name));
@@ -132,6 +134,16 @@ async function attemptOnce(job: Job, kin: readonly FoundZone[]): Promise<AdoptRe
   const distinct = [...new Map(problems.map((each) => [JSON.stringify(each), each])).values()];
   const ok = !distinct.some(({ level }) => level === "error") && reports.every(isDone);
   return { version: 1, ok, dryRun: rules.dryRun, zones: reports, problems: distinct };
+}
+
+/** A mistyped exclusion would hand the very name that it was to spare to the next sync. */
+function requireNames(zones: readonly ObservedZone[], { include = [], exclude = [] }: AdoptRules): void {
+  const listed = new Set(zones.flatMap(({ listing = [] }) => listing.map((set) => normalizeName(set.Name))));
+  const mayExist = (name: string) =>
+    listed.has(name) || zones.some((zone) => zone.error && isWithin(name, zone.name));
+  const absent = [...include, ...exclude].find((name) => !mayExist(name));
+  if (absent !== undefined)
+    throw new ConfigError(`the zones have no record at ${absent}; correct it in --include or --exclude`);
 }
 
 function isDone({ error, records, oldMarkers }: ZoneAdoption): boolean {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { parseKey } from "../../lib/dns/adopt/marker-value.ts";
 import { markerName } from "../../lib/dns/model/marker.ts";
 import { runAdoption } from "../../lib/operations/adopt.ts";
+import { runRelease } from "../../lib/operations/release.ts";
 import { actions, createWorld, set } from "../support/world.ts";
 
 const ip = "192.0.2.1";
@@ -137,7 +138,7 @@ test("routed sets are told apart by their identifiers", async () => {
     [],
     [a("app", one), a("app", two), txt("a-app", "old", one), txt("a-app", "other", two)],
   );
-  expect((await world.adopt(remove)).zones[0].records).toMatchObject([
+  expect((await world.adopt({ all: true, ...remove })).zones[0].records).toMatchObject([
     { action: "adopt", setIdentifier: "one" },
   ]);
   expect(Object.keys(world.records()).filter((key) => key.includes("TXT"))).toEqual([
@@ -177,7 +178,7 @@ test.each([1, 6])(
       [],
       names.flatMap((name) => [a(name), txt(`a-${name}`)]),
     );
-    const report = await world.adopt({ dryRun: true });
+    const report = await world.adopt({ all: true, dryRun: true });
     expect(report.next).toEqual(names.map((name) => `delete ${full(name)} A`));
     expect(report.zones[0].nextSync.held !== undefined).toBe(count === 6);
   },
@@ -241,7 +242,7 @@ test("of two owners that adopt at once, one wins and the other starts over", asy
 });
 
 test("a record whose adoption is refused keeps its old marker", async () => {
-  const world = await worldWith([], [a("app"), txt("a-app"), a("web"), txt("a-web")]);
+  const world = await worldWith([want("app"), want("web")], [a("app"), txt("a-app"), a("web"), txt("a-web")]);
   world.route53.model.protect(world.zoneId, markerName("example.com", full("app"), undefined), "TXT");
   expect(await world.adopt(remove)).toMatchObject({
     ok: false,
@@ -250,4 +251,74 @@ test("a record whose adoption is refused keeps its old marker", async () => {
   expect(Object.keys(world.records()).filter((key) => key.includes("TXT"))).toEqual([
     "a-app.example.com TXT",
   ]);
+});
+
+test("a wanted CNAME takes the MX and TXT in its way only if its name is asked for", async () => {
+  const world = await worldWith(
+    [{ name: full("app"), type: "CNAME", values: ["x.example.net"] }],
+    [a("app"), set(full("app"), "MX", ["10 mail.example.net"]), set(full("app"), "TXT", ['"v=spf1 -all"'])],
+    { deleteAfter: "0s" },
+  );
+  const before = world.records();
+  expect((await world.adopt({ unowned: true, all: true })).records).toEqual([
+    "adopt app.example.com A",
+    "skip app.example.com MX",
+    "skip app.example.com TXT",
+  ]);
+  await world.sync();
+  expect(world.records()).toEqual(before);
+  await world.adopt({ unowned: true, include: [full("app")] });
+  await world.sync();
+  expect(Object.keys(world.records())).toEqual(["app.example.com CNAME"]);
+});
+
+test("a wanted TXT does not take the CNAME in its way", async () => {
+  const wanted = { name: full("app"), type: "TXT", values: ["x"] };
+  const world = await worldWith([wanted], [set(full("app"), "CNAME", ["x.example.net"]), txt("cname-app")]);
+  expect((await world.adopt()).records).toEqual(["skip app.example.com CNAME"]);
+});
+
+test.each([
+  [{}, ["app"]],
+  [{ include: [full("one")] }, ["app", "one"]],
+  [{ all: true }, ["app", "one", "two"]],
+  [{ all: true, exclude: [full("app"), full("two")] }, ["one"]],
+])("of the names of an owner id that two clusters shared, %j takes %j", async (options, taken) => {
+  const names = ["app", "one", "two"];
+  const world = await worldWith(
+    [want("app")],
+    names.flatMap((name) => [a(name), txt(`a-${name}`)]),
+  );
+  const { records } = await world.adopt({ ...options, ...remove });
+  expect(records).toEqual(names.map((name) => `${taken.includes(name) ? "adopt" : "skip"} ${full(name)} A`));
+  for (const name of names) expect(`${full(`a-${name}`)} TXT` in world.records()).toBe(!taken.includes(name));
+});
+
+test("a mistyped exclusion adopts nothing", async () => {
+  const world = await worldWith([], [a("app"), txt("a-app")]);
+  await expect(world.adopt({ all: true, exclude: [full("ap")] })).rejects.toThrow(
+    "no record at ap.example.com",
+  );
+  expect(world.takeBatches()).toEqual([]);
+});
+
+test("a released name is not adopted again when the old markers go", async () => {
+  const world = await worldWith([want("app")], [a("app"), txt("a-app")], { deleteAfter: "0s" });
+  await world.adopt();
+  const runtime = world.runtime();
+  await runRelease(runtime, { names: [full("app")], dryRun: false }).finally(runtime.close);
+  world.config.dns.records = [];
+  expect((await world.adopt(remove)).records).toEqual(["skip app.example.com A"]);
+  await world.sync();
+  expect(world.records()["app.example.com A"]).toEqual([ip]);
+});
+
+test("a name whose object has no address yet is adopted, and stays", async () => {
+  const world = await worldWith([], [a("app"), txt("a-app")], { sources: ["ingress"], deleteAfter: "0s" });
+  const metadata = { name: "app", namespace: "shop" };
+  const spec = { rules: [{ host: full("app") }] };
+  world.clusters.main = [{ apiVersion: "networking.k8s.io/v1", kind: "Ingress", metadata, spec }];
+  expect((await world.adopt()).records).toEqual(["adopt app.example.com A"]);
+  await world.sync();
+  expect(world.records()["app.example.com A"]).toEqual([ip]);
 });

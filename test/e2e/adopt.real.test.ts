@@ -22,9 +22,11 @@ test("an adoption is rehearsed on an export", async () => {
   const cwd = tempProject({ "kubecast.yaml": config, "zone.json": zone });
   const saved = () => readFileSync(join(cwd, "zone.json"), "utf8");
   const preview = await kubecast(["adopt", "--txt-owner-id=old"], { cwd });
-  expect(preview.stdout).toContain("Preview: 2 record sets to adopt.\nNext sync: 1 to delete.");
+  expect(preview.stdout).toContain("Preview: 1 record set to adopt, 1 skipped.\nNext sync: no changes.");
+  const all = await kubecast(["adopt", "--txt-owner-id=old", "--all", "--exclude=App.example.com."], { cwd });
+  expect(all.stdout).toMatch(/Preview: 1 record set to adopt, 1 skipped.\nNext sync: 1 to delete/);
   expect(saved()).toBe(zone);
-  const args = ["adopt", "--from-external-dns", "old", "--apply", "--remove-old-markers", "--json"];
+  const args = ["adopt", "--from-external-dns", "old", "--all", "--apply", "--remove-old-markers", "--json"];
   expect(JSON.parse((await kubecast(args, { cwd })).stdout)).toMatchObject({ ok: true, dryRun: false });
   expect(saved()).not.toContain("heritage");
   expect(saved()).toContain("owner=prod name=app.example.com");
@@ -35,6 +37,7 @@ const key = "0123456789abcdef0123456789abcdef";
 test.each([
   [[], "say what to adopt"],
   [["--unowned", "--remove-old-markers"], "needs --from-external-dns"],
+  [["--unowned", "--all"], "needs --from-external-dns"],
   [["--unowned", "--txt-prefix=a", "--txt-suffix=b"], "only one"],
   [["--unowned", `--txt-encrypt-aes-key=${key}`], "visible to other processes"],
   [["--unowned", `--txt-encrypt-aes-key-env=${key}`], "cannot read the key"],

@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { resolveReference } from "../../config/references.ts";
 import { parseKey } from "../../dns/adopt/marker-value.ts";
+import { normalizeName } from "../../dns/model/names.ts";
 import { type AdoptOptions, runAdoption } from "../../operations/adopt.ts";
 import { withRuntime } from "../../operations/with-runtime.ts";
 import { ConfigError, messageOf } from "../../util/errors.ts";
@@ -28,6 +29,9 @@ interface Flags extends ReportFlags {
   txtEncryptAesKeyFile?: string;
   txtEncryptAesKeyEnv?: string;
   unowned?: boolean;
+  all?: boolean;
+  include?: string[];
+  exclude?: string[];
   apply?: boolean;
   removeOldMarkers?: boolean;
 }
@@ -56,6 +60,9 @@ export async function run(args: string[]): Promise<number> {
     // Known only so that the parser does not repeat the key in an "unknown option" error.
     .addOption(new Option("--txt-encrypt-aes-key <key>").hideHelp())
     .option("--unowned", "adopt records with no marker that the config wants or would replace")
+    .option("--all", "also adopt that owner's records that nothing wants, which sync then deletes")
+    .addOption(repeatable("--include <name>", "also adopt this name's records that nothing wants"))
+    .addOption(repeatable("--exclude <name>", "adopt nothing at this name"))
     .option("--remove-old-markers", "remove that owner's markers from records that are ours")
     .option("--apply", "write; without it, only preview")
     .addOption(configOption())
@@ -81,13 +88,26 @@ async function optionsOf(flags: Flags): Promise<AdoptOptions> {
   if (from === "") throw new ConfigError('the owner id is empty; external-dns\'s default is "default"');
   if (from === undefined && removeOldMarkers)
     throw new ConfigError("--remove-old-markers needs --from-external-dns OWNER_ID");
+  if (from === undefined && flags.all) throw new ConfigError("--all needs --from-external-dns OWNER_ID");
   if (from === undefined && !unowned)
     throw new ConfigError("say what to adopt: --from-external-dns OWNER_ID, --unowned, or both");
   if (prefix && suffix)
     throw new ConfigError("external-dns takes --txt-prefix or --txt-suffix; give only one");
   const naming = { prefix, suffix, wildcardReplacement: flags.txtWildcardReplacement };
   const key = await readKey(flags);
-  return { ...naming, key, from, unowned, removeOldMarkers, only: flags.only, dryRun: !flags.apply };
+  const [include, exclude] = [flags.include?.map(normalizeName), flags.exclude?.map(normalizeName)];
+  return {
+    ...naming,
+    key,
+    all: flags.all,
+    include,
+    exclude,
+    from,
+    unowned,
+    removeOldMarkers,
+    only: flags.only,
+    dryRun: !flags.apply,
+  };
 }
 
 async function readKey({

@@ -60,7 +60,7 @@ function totalsLines({ zones, dryRun }: AdoptReport): string[] {
   const coming = tally([
     [count(next, "create"), "to create"],
     [count(next, "update"), "to update"],
-    [count(next, "delete"), "to delete"],
+    [count(next, "delete", "delete-later"), "to delete"],
     [count(next, "release"), "to release"],
     [count(next, "held"), "held"],
     [count(next, "failed") + unread, "failing"],

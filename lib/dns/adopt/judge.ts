@@ -12,6 +12,11 @@ export interface AdoptRules extends RegistrySettings {
   /** The external-dns owner id. */
   from?: string;
   unowned: boolean;
+  /** Also that owner's records that nothing wants. */
+  all?: boolean;
+  /** Names whose records are taken even if nothing wants them. */
+  include?: readonly string[];
+  exclude?: readonly string[];
 }
 
 export interface Judging {
@@ -35,8 +40,15 @@ export interface Verdict {
 const skip = (reason: string): Verdict => ({ action: "skip", reason });
 const placeOf = ({ marker }: Evidence): string => normalizeName(marker.set.Name);
 
+/** What the config has to say about one name. */
+export interface Wishes {
+  wanted: readonly WantedSet[];
+  /** An object asks for it, and has no address yet. */
+  awaited: boolean;
+}
+
 /** Decides on a set that is not ours. Undefined where it is none of our business. */
-export function judge(set: RecordSet, wanted: readonly WantedSet[], judging: Judging): Verdict | undefined {
+export function judge(set: RecordSet, { wanted, awaited }: Wishes, judging: Judging): Verdict | undefined {
   const { zone, rules, registry, unheard, unreadParent } = judging;
   const name = normalizeName(set.Name);
   const reserved = [markerDomain(zone.name), balancerDomain(zone.name)].some((each) => isWithin(name, each));
@@ -45,14 +57,21 @@ export function judge(set: RecordSet, wanted: readonly WantedSet[], judging: Jud
   const wanting = wanted.filter((each) => !each.fault && clash(each.set, set));
   const evidence = registry.evidenceFor(set);
   const isFrom = ({ marker }: Evidence): boolean => rules.from !== undefined && marker.owner === rules.from;
-  if (wanting.length === 0 && !evidence.some(isFrom)) return undefined;
+  const isAsked = rules.include?.includes(name);
+  if (wanting.length === 0 && !isAsked && !evidence.some(isFrom)) return undefined;
+  if (rules.exclude?.includes(name)) return skip("it is excluded");
   const obstacle = obstacleTo(set, judging);
   if (obstacle) return skip(obstacle);
 
   const [first] = evidence.length > 0 ? evidence : judging.plainRegistry.evidenceFor(set);
   if (first && !isFrom(first)) return skip(foreignReason(first));
+  // What is adopted and not wanted is deleted. An address that gives way to another leaves the name an answer.
+  const replaced = wanting.some((each) => sameSlot(each.set, set) || (isAddress(set) && isAddress(each.set)));
+  const doomed = (flags: string): Verdict =>
+    skip(`nothing wants it, so the next sync would delete it; to adopt it all the same, add ${flags}`);
   if (evidence.length === 0 || !first) {
     if (!rules.unowned) return skip("it has no marker of that owner; add --unowned to adopt it");
+    if (!replaced && !isAsked) return doomed(`--include ${name}`);
     if (name === zone.name && unreadParent)
       return { action: "held", reason: `its marker may be in ${unreadParent.name}, which could not be read` };
     return { action: "adopt", reason: first ? `marked by ${placeOf(first)}` : "it has no marker" };
@@ -61,7 +80,6 @@ export function judge(set: RecordSet, wanted: readonly WantedSet[], judging: Jud
   const sure = evidence.find(({ unknownInput }) => unknownInput === undefined);
   if (sure && !isFrom(sure)) return skip(foreignReason(sure));
   // Adopting a hand-made record on a marker that is not its own would end in its deletion.
-  const replaced = wanting.some((each) => sameSlot(each.set, set) || isAddress(set));
   if (!sure && !replaced)
     return skip(`nothing wants it, and the marker ${placeOf(first)} ${first.unknownInput}`);
   if (wanting.length === 0 && unheard) {
@@ -70,6 +88,8 @@ export function judge(set: RecordSet, wanted: readonly WantedSet[], judging: Jud
       reason: `nothing seems to want it, but ${unheard.source} may: ${unheard.message}`,
     };
   }
+  const stays = replaced || (awaited && isAddress(set));
+  if (!stays && !isAsked && !rules.all) return doomed(`--all or --include ${name}`);
   return { action: "adopt", reason: `marked by ${placeOf(sure ?? first)}` };
 }
 

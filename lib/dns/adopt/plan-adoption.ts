@@ -54,8 +54,9 @@ function planName(
   judging: Judging,
 ): NamePlan {
   const plan: NamePlan = { state, edits: [], notes: [], unchanged: state.owned.length };
+  const awaited = unknowns.some((unknownInput) => !isUnheard(unknownInput));
   for (const set of state.foreign) {
-    const verdict = judge(set, wanted, judging);
+    const verdict = judge(set, { wanted, awaited }, judging);
     if (!verdict) continue;
     const wanting = wanted.filter((each) => clash(each.set, set));
     const sources = sortedUnique(wanting.flatMap((each) => each.sources));
