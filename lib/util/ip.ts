@@ -23,3 +23,21 @@ function sortKey(ip: string): string {
     ? `6${String.fromCharCode(...ipaddr.IPv6.parse(ip).parts)}`
     : `4${String.fromCharCode(...ip.split(".").map(Number))}`;
 }
+
+/** From where a canonical address can be reached. */
+export function reachOf(ip: string): "public" | "private" | "nowhere" {
+  const address = ipaddr.process(ip);
+  return ipaddr.subnetMatch(address, ranges, "public") as ReturnType<typeof reachOf>;
+}
+
+const cidrs = (list: string) => list.split(" ").map((cidr) => ipaddr.parseCIDR(cidr));
+
+/** The ranges for documentation count as public, since they stand for such addresses in examples. */
+const ranges = {
+  nowhere: cidrs(
+    "0.0.0.0/8 127.0.0.0/8 169.254.0.0/16 224.0.0.0/4 255.255.255.255/32 ::/127 fe80::/10 ff00::/8",
+  ),
+  private: cidrs(
+    "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 240.0.0.0/4 fc00::/7 fec0::/10",
+  ),
+};

@@ -135,6 +135,17 @@ export const dns = z.strictObject({
   zones: z.array(zone).min(1).describe("The only zones that kubecast reads and writes."),
   records: listOf(record),
   sources: listOf(source).describe("Kinds of cluster objects that carry names."),
+  sharedNames: z
+    .array(
+      z
+        .string()
+        .regex(/^(\*\.)?([\w-]{1,63}\.)*[\w-]{1,63}\.?$/, "expected app.example.com, or *.example.com")
+        .transform((name) => name.toLowerCase().replace(/\.$/, "")),
+    )
+    .optional()
+    .describe(
+      "Names where several namespaces, and the config, may each have address sets. *.DOMAIN is all below it.",
+    ),
   balance: listOf(balanceEntry).describe("Hosts that are spread over clusters by geography and weight."),
   policy: z.enum(["sync", "upsert-only", "create-only"]).default("sync"),
   deleteAfter: duration.prefault("2m").describe("How long a name must be gone before it is deleted."),

@@ -50,6 +50,37 @@ const domains = z
   )
   .min(1);
 
+const defaultLimits = {
+  objectNames: 1000,
+  objectTargets: 25_000,
+  namespaceNames: 3000,
+  namespaceTargets: 100_000,
+};
+export type Limits = typeof defaultLimits;
+
+const limit = (key: keyof Limits, what: string) =>
+  z.int().min(1).optional().describe(`${what} Default: ${defaultLimits[key]}.`);
+
+const limits = z.strictObject({
+  objectNames: limit("objectNames", "Names of one object."),
+  objectTargets: limit("objectTargets", "Targets of one object, each counted once for each of its names."),
+  namespaceNames: limit("namespaceNames", "Names of one namespace in a zone."),
+  namespaceTargets: limit("namespaceTargets", "Targets of one namespace's objects of a kind, in a cluster."),
+});
+
+/** Entries add up, so of those that cover a namespace the highest counts. */
+export function limitsOf(sources: readonly SourceConfig[], namespace: string): Limits {
+  const given = sources.flatMap(
+    (each) => ((each.namespaces?.includes(namespace) ?? true) && each.limits) || [],
+  );
+  if (given.length === 0) return defaultLimits;
+  const highest = Object.entries(defaultLimits).map(([key, usual]) => {
+    const values = given.flatMap((each) => each[key as keyof Limits] ?? []);
+    return [key, values.length > 0 ? Math.max(...values) : usual];
+  });
+  return Object.fromEntries(highest);
+}
+
 const fields = z.strictObject({
   kind: sourceKind,
   clusters: texts.optional().describe("Default: all."),
@@ -63,7 +94,15 @@ const fields = z.strictObject({
     .array(z.enum(recordTypes))
     .min(1)
     .optional()
-    .describe("Objects may claim only these. Default: all."),
+    .describe("Objects may claim only these. Default: A, AAAA, CNAME, and SRV under their own hosts."),
+  underscoreLabels: z
+    .array(z.string().regex(/^_[a-z0-9_-]+$/, "expected one label in lower case, such as _acme-challenge"))
+    .min(1)
+    .optional()
+    .describe(
+      "Labels such as _acme-challenge that objects' names may have, although they prove control of a domain.",
+    ),
+  limits: limits.optional().describe("How much an object or a namespace may ask for."),
   nameTemplate: text
     .optional()
     .describe("Names for objects that carry none, such as {{name}}.{{namespace}}.example.com."),

@@ -14,6 +14,14 @@ export function isWithin(name: string, domain: string): boolean {
   return domain === "" || name === domain || name.endsWith(`.${domain}`);
 }
 
+/** As `domains` reads it: with a leading dot, only what is below. */
+export const matchesDomain = (name: string, domain: string): boolean =>
+  domain.startsWith(".") ? name.endsWith(domain) : isWithin(name, domain);
+
+/** One name, or with `*.` all that are below. */
+export const matchesName = (name: string, pattern: string): boolean =>
+  pattern.startsWith("*.") ? name.endsWith(pattern.slice(1)) : name === pattern;
+
 /** Why a normalised name cannot be published, if it cannot. */
 export function nameFault(name: string): string | undefined {
   if (name.length > 253) return "it is longer than 253 characters";

@@ -23,7 +23,7 @@ const maxItemTags = 8;
 const tag = (...parts: string[]): string => shortHash(parts.join("\n"), 4);
 
 export const inputTag = (input: string): string => tag("input", input);
-export const tenantTag = (origin: Origin): string => tag("tenant", origin.tenant);
+export const tenantTag = (origin: Pick<Origin, "tenant">): string => tag("tenant", origin.tenant);
 const itemTag = (origin: Origin): string => tag("item", origin.input, origin.tenant, origin.item ?? "");
 const crowdTag = (origin: Origin): string => tag("crowd", origin.input, origin.tenant);
 

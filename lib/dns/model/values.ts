@@ -1,4 +1,4 @@
-import { canonicalIp } from "../../util/ip.ts";
+import { canonicalIp, reachOf } from "../../util/ip.ts";
 import { normalizeName, parseName } from "./names.ts";
 import { quoteTxt, unquoteTxt } from "./txt.ts";
 
@@ -7,6 +7,21 @@ const maxValueLength = 4000;
 export function addressType(ip: string): "A" | "AAAA" {
   return ip.includes(":") ? "AAAA" : "A";
 }
+
+/** A host name is taken to be public, unless its form says otherwise. */
+export function reachOfTarget(target: string): ReturnType<typeof reachOf> {
+  const known = reaches.get(target);
+  if (known) return known;
+  const ip = canonicalIp(target.trim());
+  if (!ip && /(^|\.)localhost\.?$/i.test(target)) return "nowhere";
+  if (!ip) return /^internal-.*\.elb\.amazonaws\.com(\.cn)?\.?$/i.test(target) ? "private" : "public";
+  if (reaches.size >= 10_000) reaches.clear();
+  reaches.set(target, reachOf(ip));
+  return reachOfTarget(target);
+}
+
+/** Thousands of names share a few addresses, and parsing one is slow. */
+const reaches = new Map<string, ReturnType<typeof reachOf>>();
 
 function address(type: "A" | "AAAA", text: string): string {
   const ip = canonicalIp(text.trim());

@@ -1,4 +1,5 @@
 import type { HealthCheckConfig } from "../../config/schema/health.ts";
+import type { SourceConfig } from "../../config/schema/source.ts";
 import type { Problem, ProblemCode } from "../../util/problems.ts";
 import { type Origin, rank, tagsOfOrigins } from "./origin.ts";
 import type { RecordSet } from "./record-set.ts";
@@ -12,7 +13,7 @@ export interface Claim {
   source: string;
   /** The cluster whose object or nodes it comes from. */
   cluster?: string;
-  /** Between namespaces the oldest object wins. */
+  /** Between namespaces that are new to a name, the oldest object wins. */
   createdAt?: string;
   /** Zone names or ids, `public` or `private`. Absent: any zone. */
   zones?: readonly string[];
@@ -24,6 +25,18 @@ export interface Claim {
   check?: HealthCheckConfig;
   /** Part of a balanced host's tree, which alone may use the names reserved for that. */
   inTree?: boolean;
+  /**
+   * Where an object does not plainly ask for it. `internal`: for the private zone, if there is one. `fallback`: nodes'
+   * internal addresses, for want of external ones. `implied`: it only names a certificate or a listener.
+   * `standby`: only while nothing else has the name.
+   */
+  role?: "internal" | "fallback" | "implied" | "standby";
+  /** Its author said which targets it has, so kubecast has not chosen them. */
+  stated?: boolean;
+  /** The entry of `dns.sources` that its object came through. */
+  entry?: Pick<SourceConfig, "kind" | "types" | "domains" | "underscoreLabels">;
+  /** Where several tenants are at one name: how weak its hold on the set is. The lower wins. */
+  standing?: number;
   /** Why it cannot be written. The name still counts as wanted. */
   fault?: string;
 }
@@ -43,6 +56,8 @@ export interface UnknownInput extends Problem {
   named?: readonly string[];
   /** Names that it is known to want. */
   names?: readonly string[];
+  /** The namespace of its object. */
+  tenant?: string;
   /** Whose object it is, if that only lacks an address for the one name in `names`. */
   waiting?: { cluster: string; tenant: string };
   /** Domains in which it may want any name; "" is every domain. */

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../cluster/types.ts";
+import type { Endpoint } from "../model/endpoint.ts";
 import { normalizeName } from "../model/names.ts";
 import { kopsNames, listAnnotation } from "./annotations.ts";
 import type { SourceContext } from "./source.ts";
@@ -30,6 +31,8 @@ export function templateNames(
   const own = [...external, ...internal, ...kops.external, ...kops.internal];
   return distinctNames(context.withTemplateNames(own).slice(own.length));
 }
+
+export const asInternal = (endpoint: Endpoint): Endpoint => ({ ...endpoint, role: "internal" });
 
 export function distinctNames(names: readonly string[]): string[] {
   return [...new Set(names.map(normalizeName))];

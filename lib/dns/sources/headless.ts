@@ -34,11 +34,19 @@ export function headlessEndpoints(service: Service, names: string[], context: So
   const backends = backendsOf(service, context);
   const targetsOf = (some: Backend[]): string[] => [...new Set(some.flatMap(({ targets }) => targets))];
   const named = [...groupBy(backends, ({ hostname }) => hostname)].filter(([hostname]) => hostname);
+  const parents = new Set(
+    context.toMultiply(
+      names.filter((name) => !name.startsWith("*")),
+      named.length,
+    ),
+  );
+  const targets = targetsOf(backends);
+  const pods = named.map(([hostname, group]) => ({ hostname, targets: targetsOf(group) }));
   return names.flatMap((name) => [
-    { name, targets: targetsOf(backends) },
-    ...(name.startsWith("*") ? [] : named).map(([hostname, group]) => ({
+    { name, targets },
+    ...(parents.has(name) ? pods : []).map(({ hostname, targets }) => ({
       name: `${hostname}.${name}`,
-      targets: targetsOf(group),
+      targets,
     })),
   ]);
 }

@@ -1,5 +1,6 @@
 // Fills what could not be read of one cluster's sources with what it last gave.
 import type { Outage } from "../../cluster/last-known.ts";
+import type { SourceConfig } from "../../config/schema/source.ts";
 import type { UnknownInput } from "../model/wanted.ts";
 import type { ObjectWants } from "./object-wants.ts";
 
@@ -8,7 +9,10 @@ type Wants = Partial<ObjectWants>;
 export type Objects = [key: string, wants: Wants][];
 
 /** `id` is a digest of everything that the listing's wants depend on, apart from the cluster. */
-export type ListingResult = { id: string } & ({ objects: Objects } | { unread: UnknownInput });
+export type ListingResult = { id: string; entry: SourceConfig } & (
+  | { objects: Objects }
+  | { unread: UnknownInput }
+);
 
 /** By each listing's id. */
 export type Listings = Record<string, Objects>;
@@ -23,6 +27,16 @@ export function outageReason(results: readonly ListingResult[]): string | undefi
     .find(Boolean);
 }
 
+/** With what its place in a listing says, which therefore is not stored with it. */
+function placed(wants: Wants, key: string, { entry }: ListingResult): Wants {
+  const tenant = key.slice(0, key.indexOf("/"));
+  return {
+    ...wants,
+    claims: wants.claims?.map((claim) => ({ ...claim, entry })),
+    unknowns: wants.unknowns?.map((each) => ({ ...each, tenant })),
+  };
+}
+
 export function withLastKnown(
   results: readonly ListingResult[],
   last: Listings,
@@ -35,7 +49,7 @@ export function withLastKnown(
     if ("unread" in result) {
       if (before) {
         next[result.id] = before;
-        for (const [, wants] of before) parts.push(wants);
+        for (const [key, wants] of before) parts.push(placed(wants, key, result));
         // What the listing wants is known, so it no longer may want any name.
         replaced.push({ ...result.unread, domains: undefined });
       } else parts.push({ unknowns: [result.unread] });
@@ -46,7 +60,7 @@ export function withLastKnown(
       const known = wants.unread ? earlier.get(key) : undefined;
       // An object that was faulty or unread is no better known than it is now, and its old fault may be mended.
       const used = known && !known.unknowns ? known : wants;
-      parts.push(used);
+      parts.push(placed(used, key, result));
       if (used !== wants) replaced.push(...(wants.unknowns ?? []));
       return [key, used];
     });

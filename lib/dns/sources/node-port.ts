@@ -22,7 +22,11 @@ export function nodePortEndpoints(service: Service, names: string[], context: So
     ? access === "public"
     : possible.some((node) => nodeAddresses(node, "external").length > 0);
   const targets = liveAddresses(serving, isPublic ? "external" : "internal", context);
-  return names.flatMap((name) => [{ name, targets }, ...srvEndpoints(service, name, context)]);
+  const role = access || isPublic ? undefined : "fallback";
+  return names.flatMap((name): Endpoint[] => [
+    { name, targets, role, stated: access === "private" },
+    ...srvEndpoints(service, name, context),
+  ]);
 }
 
 export function kopsNodePortTargets(service: Service, side: Side, context: SourceContext): string[] {

@@ -1,14 +1,17 @@
 import type { KubeObject } from "../../cluster/types.ts";
-import type { SourceConfig } from "../../config/schema/source.ts";
+import type { Limits, SourceConfig } from "../../config/schema/source.ts";
 import { messageOf } from "../../util/errors.ts";
+import { canonicalIp } from "../../util/ip.ts";
 import type { Problem } from "../../util/problems.ts";
 import { awsZoneIdOf } from "../model/alias-targets.ts";
 import { type Endpoint, type Wish, wishesOf } from "../model/endpoint.ts";
 import { fillName } from "../model/name-template.ts";
-import { isWithin, nameFault, normalizeName } from "../model/names.ts";
+import { isWithin, matchesDomain, nameFault, normalizeName } from "../model/names.ts";
 import { type Origin, rank, tagsOfItem } from "../model/origin.ts";
 import { targetOf } from "../model/record-set.ts";
+import { reachOfTarget } from "../model/values.ts";
 import type { Claim, UnknownInput, Unpublished } from "../model/wanted.ts";
+import { checkObject, OverLimit, type Size, sizeOf } from "./limits.ts";
 import { NotFetched, Unread } from "./related.ts";
 import type { SourceContext, SourceKind } from "./source.ts";
 
@@ -23,6 +26,7 @@ export interface Reading {
   zoneNames: readonly string[];
   find: SourceContext["find"];
   selects(annotations: Record<string, string> | undefined): boolean;
+  limitsOf(namespace: string): Limits;
 }
 
 export interface ObjectWants {
@@ -45,17 +49,30 @@ export interface ObjectWants {
   gateways?: string[];
   /** Why a list that it depends on could not be read. */
   unread?: string;
+  /** The parent that it lacks, and since when. Where nothing remembers that, since the object was made. */
+  orphan?: { parent: string; since?: string };
+}
+
+/** An object whose names are known, but not yet multiplied by their targets. */
+export interface Ask {
+  /** `NAMESPACE/NAME`. */
+  key: string;
+  tenant: string;
+  size: Size;
+  /** Call it once. With a refusal, the object keeps what it had. */
+  wants(refusal?: OverLimit): ObjectWants;
 }
 
 const defaultTtl = 300;
 
 /** What one object asks of DNS. Throws only `NotFetched`. */
-export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
+export function askOf(object: KubeObject, reading: Reading): Ask {
   const { config, kind, cluster, input } = reading;
   const { name: item, namespace: tenant = "", creationTimestamp: createdAt } = object.metadata;
   const origin = { rank: rank.object, input, tenant, item };
   const source = `${reading.prefix}${object.kind.toLowerCase()} ${tenant}/${item}`;
   const { zones } = config;
+  const limits = reading.limitsOf(tenant);
   const wants: ObjectWants = {
     claims: [],
     unknowns: [],
@@ -74,7 +91,11 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
     // One unread list is one problem, however many objects depend on it.
     const from = error instanceof Unread ? `source ${config.kind}` : source;
     if (error instanceof Unread) wants.unread = message;
-    const code = error instanceof Unread ? "cluster-unread" : "invalid-object";
+    // Nothing that grows with such an object is kept.
+    if (error instanceof OverLimit)
+      Object.assign(wants, { problems: [], disallowedNames: [], unpublished: [] });
+    const fault = error instanceof OverLimit ? "over-limit" : "invalid-object";
+    const code = error instanceof Unread ? "cluster-unread" : fault;
     leaveOut(code, message, keeps.confined ? keeps.names?.[0] : undefined);
     wants.unknowns.push({
       level: "error",
@@ -87,11 +108,36 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
       ...keeps,
     });
   };
+  const ask = (endpoints: readonly Endpoint[], complete?: () => void): Ask => ({
+    key: `${tenant}/${item}`,
+    tenant,
+    size: sizeOf(endpoints),
+    wants(refusal) {
+      if (refusal) unknownInput(refusal, { fed: tagsOfItem(origin) });
+      else complete?.();
+      return wants;
+    },
+  });
+  const said = new Set<string>();
+  let lacking: string | undefined;
   const context: SourceContext = {
     config,
     find: reading.find,
     withTemplateNames: (own) => withTemplateNames(own, object, reading),
-    warn: (message) => wants.problems.push({ level: "warning", code: "partly-ignored", source, message }),
+    toMultiply(names, times) {
+      const ours = names.filter((name) => isInZones(name, reading));
+      checkObject({ names: ours.length * times, targets: 0 }, limits);
+      return ours;
+    },
+    lacks(parent) {
+      lacking = parent;
+      context.warn(`its ${parent} does not exist`);
+    },
+    warn(message) {
+      if (!said.has(message))
+        wants.problems.push({ level: "warning", code: "partly-ignored", source, message });
+      said.add(message);
+    },
     through(gateways) {
       wants.gateways = [...(wants.gateways ?? []), ...gateways];
     },
@@ -119,36 +165,55 @@ export function wantsOf(object: KubeObject, reading: Reading): ObjectWants {
       if (config.namespaces) wants.disallowedNames.push({ name, source });
       return leaveOut("domain-not-allowed", "domains or excludeDomains keeps it out", name);
     });
-    if (endpoints.length === 0) return { ...wants, problems: [] };
+    if (endpoints.length === 0) {
+      wants.problems = [];
+      wants.disallowedNames.splice(limits.objectNames);
+      return ask([]);
+    }
+    checkObject(sizeOf(endpoints), limits);
     const options = kind.optionsOf?.(object, context);
     endpoints = endpoints.map((each) => ({ ...options, ...definedIn(each) }));
   } catch (error) {
     if (error instanceof NotFetched) throw error;
-    unknownInput(error, { fed: tagsOfItem(origin), names: endpoints.map(({ name }) => normalizeName(name)) });
-    return wants;
+    const names = error instanceof OverLimit ? undefined : endpoints.map(({ name }) => normalizeName(name));
+    unknownInput(error, { fed: tagsOfItem(origin), names });
+    return ask(names ? endpoints : []);
   }
 
-  const { ttl = defaultTtl, alias, evaluateTargetHealth } = config;
-  for (const endpoint of endpoints) {
-    const name = normalizeName(endpoint.name);
-    try {
-      const wishes = wishesOf({ ttl, alias, evaluateTargetHealth, ...definedIn(endpoint) });
-      if (wishes.length === 0) {
-        wants.waiting.push({ name, setIdentifier: endpoint.setIdentifier, origin, source, cluster, zones });
-        leaveOut("no-address", "it has no address", name);
+  function addClaims(): void {
+    const { ttl = defaultTtl, alias, evaluateTargetHealth } = config;
+    for (const endpoint of endpoints) {
+      const name = normalizeName(endpoint.name);
+      try {
+        const { role, stated } = endpoint;
+        const targets = usableTargets(endpoint);
+        const wishes = wishesOf({ ttl, alias, evaluateTargetHealth, ...definedIn(endpoint), targets });
+        if (wishes.length === 0) {
+          wants.waiting.push({ name, setIdentifier: endpoint.setIdentifier, origin, source, cluster, zones });
+          const [unusable] = endpoint.targets;
+          leaveOut("no-address", unusable ? `nothing else can reach ${unusable}` : "it has no address", name);
+          if (lacking) wants.orphan = { parent: lacking, since: createdAt };
+        }
+        for (const wish of wishes) {
+          const allowed = withinTypes(config, wish);
+          if (allowed.length === 0) leaveOut("filtered", notAmongTypes(wish.set.Type), name);
+          for (const each of allowed)
+            wants.claims.push({ ...each, origin, source, cluster, createdAt, zones, role, stated });
+        }
+      } catch (error) {
+        // A mangled name may stand for any of the object's names that now seems to be gone.
+        if (nameFault(name)) unknownInput(error, { named: tagsOfItem(origin) });
+        else unknownInput(error, { fed: tagsOfItem(origin), names: [name], confined: true });
       }
-      for (const wish of wishes) {
-        const allowed = withinTypes(config, wish);
-        if (allowed.length === 0) leaveOut("filtered", notAmongTypes(wish.set.Type), name);
-        for (const each of allowed) wants.claims.push({ ...each, origin, source, cluster, createdAt, zones });
-      }
-    } catch (error) {
-      // A mangled name may stand for any of the object's names that now seems to be gone.
-      if (nameFault(name)) unknownInput(error, { named: tagsOfItem(origin) });
-      else unknownInput(error, { fed: tagsOfItem(origin), names: [name], confined: true });
     }
   }
-  return wants;
+  return ask(endpoints, addClaims);
+}
+
+/** An address that only its own machine can reach is none yet. Beside a good one, each zone judges it. */
+function usableTargets({ targets, stated }: Endpoint): readonly string[] {
+  const usable = stated ? targets : targets.filter((target) => reachOfTarget(target) !== "nowhere");
+  return usable.length === targets.length || usable.some((target) => canonicalIp(target)) ? targets : usable;
 }
 
 function definedIn(endpoint: Endpoint): Endpoint {
@@ -179,8 +244,7 @@ function isInZones(name: string, { zoneNames }: Reading): boolean {
 const notAmongTypes = (type: string | undefined): string => `${type} is not among types`;
 
 function mayClaim({ domains, excludeDomains }: SourceConfig, name: string): boolean {
-  const holds = (domain: string): boolean =>
-    domain.startsWith(".") ? name.endsWith(domain) : isWithin(name, domain);
+  const holds = (domain: string): boolean => matchesDomain(name, domain);
   return nameFault(name) !== undefined || ((domains?.some(holds) ?? true) && !excludeDomains?.some(holds));
 }
 

@@ -2,7 +2,7 @@ import { parseLabelSelector } from "../../cluster/label-selector.ts";
 import type { LastKnown } from "../../cluster/last-known.ts";
 import type { ClusterReader, KubeObject } from "../../cluster/types.ts";
 import type { DnsConfig } from "../../config/schema/dns.ts";
-import type { SourceConfig } from "../../config/schema/source.ts";
+import { limitsOf, type SourceConfig } from "../../config/schema/source.ts";
 import { groupBy } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Problem } from "../../util/problems.ts";
@@ -10,7 +10,9 @@ import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
 import type { Claim, UnknownInput, Wanted } from "../model/wanted.ts";
 import { configuredInputs, inputOf, type Listed, type Listing } from "./configured-inputs.ts";
 import { type ListingResult, type Objects, outageReason, withLastKnown } from "./last-known.ts";
-import { type ObjectWants, type Reading, wantsOf } from "./object-wants.ts";
+import { beyondNamespace } from "./limits.ts";
+import { type Ask, askOf, type ObjectWants, type Reading } from "./object-wants.ts";
+import { dateOrphans, hasOrphans, overdue } from "./orphans.ts";
 import { NotFetched, Related } from "./related.ts";
 import { loadSourceKind } from "./source.ts";
 import { decodeListings, encodeListings, listingId } from "./stored-wants.ts";
@@ -19,8 +21,8 @@ export async function readSources(
   dns: DnsConfig,
   reader: ClusterReader,
   lastKnownOf: (cluster: string) => LastKnown | undefined,
+  now: Date,
 ): Promise<Partial<Wanted>> {
-  const zoneNames = dns.zones.map((zone) => zone.name);
   const entries = await Promise.all(
     dns.sources.map(async (config) => ({ config, kind: await loadSourceKind(config.kind) })),
   );
@@ -40,8 +42,9 @@ export async function readSources(
   const clusters = [...groupBy(listings, ({ cluster }) => cluster)].map(async ([cluster, own]) =>
     completed(
       own,
-      await Promise.all(own.map((each) => readListing(each, reader, zoneNames))),
+      await Promise.all(own.map((each) => readListing(each, reader, dns))),
       lastKnownOf(cluster),
+      now,
     ),
   );
   const read = await Promise.all(clusters);
@@ -62,6 +65,7 @@ export async function readSources(
     unknowns: [...parts.flatMap((part) => part.unknowns ?? []), ...waitingObjects(waiting, claims)],
     problems: [
       ...parts.flatMap((part) => part.problems ?? []),
+      ...parts.flatMap((part) => overdue(part, now)),
       ...reportDisallowed(disallowedNames, [...claims, ...waiting]),
     ],
   };
@@ -72,9 +76,11 @@ async function completed(
   listings: Listing[],
   results: ListingResult[],
   lastKnown: LastKnown | undefined,
+  now: Date,
 ): Promise<{ parts: Partial<ObjectWants>[]; listed: Listed[] }> {
   const reason = outageReason(results);
-  const last = reason ? decodeListings(await lastKnown?.recall()) : {};
+  const last = reason || results.some(hasOrphans) ? decodeListings(await lastKnown?.recall()) : {};
+  if (lastKnown) dateOrphans(results, last, now);
   const { parts, next, standsIn } = withLastKnown(results, last);
   const anyRead = results.some((result) => "objects" in result);
   const outage = reason ? { reason, standsIn } : undefined;
@@ -87,17 +93,14 @@ async function completed(
   return { parts, listed };
 }
 
-async function readListing(
-  listing: Listing,
-  reader: ClusterReader,
-  zoneNames: readonly string[],
-): Promise<ListingResult> {
+async function readListing(listing: Listing, reader: ClusterReader, dns: DnsConfig): Promise<ListingResult> {
+  const zoneNames = dns.zones.map((zone) => zone.name);
   const { config, kind, cluster, resource, namespace } = listing;
   const id = listingId(config, resource, namespace, zoneNames);
   try {
     checkSelectors(config);
     const answer = await reader.read({ cluster, resource, namespace, labelSelector: config.selector });
-    if (answer.state === "not-installed" && kind.optional) return { id, objects: [] };
+    if (answer.state === "not-installed" && kind.optional) return { id, entry: config, objects: [] };
     if (answer.state !== "read") throw new Error(answer.message);
     const selects = parseLabelSelector(config.annotationSelector ?? "");
     const related = new Related(reader, cluster, namespace !== undefined);
@@ -111,10 +114,11 @@ async function readListing(
       zoneNames,
       find: related.find,
       selects,
+      limitsOf: (tenant: string) => limitsOf(dns.sources, tenant),
     };
-    return { id, objects: await settle(answer.items, reading, related) };
+    return { id, entry: config, objects: await settle(answer.items, reading, related) };
   } catch (error) {
-    return { id, unread: unreadListing(listing, messageOf(error)) };
+    return { id, entry: config, unread: unreadListing(listing, messageOf(error)) };
   }
 }
 
@@ -130,12 +134,11 @@ function checkSelectors(config: SourceConfig): void {
 
 /** Derives, fetches what was looked up in vain, and derives those objects again. */
 async function settle(objects: readonly KubeObject[], reading: Reading, related: Related): Promise<Objects> {
-  const settled: Objects = [];
+  const asks: Ask[] = [];
   for (let open = objects; open.length > 0; await related.fetch()) {
     open = open.filter((object) => {
       try {
-        const { namespace = "", name } = object.metadata;
-        settled.push([`${namespace}/${name}`, wantsOf(object, reading)]);
+        asks.push(askOf(object, reading));
         return false;
       } catch (error) {
         if (error instanceof NotFetched) return true;
@@ -143,7 +146,8 @@ async function settle(objects: readonly KubeObject[], reading: Reading, related:
       }
     });
   }
-  return settled;
+  const refused = beyondNamespace(asks, reading.limitsOf);
+  return asks.map((ask) => [ask.key, ask.wants(refused.get(ask))]);
 }
 
 function unreadListing(listing: Listing, message: string): UnknownInput {
@@ -156,7 +160,7 @@ function unreadListing(listing: Listing, message: string): UnknownInput {
     message,
     rank: rank.object,
     fed: [inputTag(input)],
-    alongWith: namespace && tenantTag({ rank: rank.object, input, tenant: namespace }),
+    alongWith: namespace && tenantTag({ tenant: namespace }),
     domains: config.domains?.map((domain) => domain.replace(/^\./, "")) ?? [""],
     zones: config.zones,
   };
@@ -176,6 +180,7 @@ function waitingObjects(waiting: ObjectWants["waiting"], claims: readonly Claim[
     fed: tagsOfItem(origin, { orItsCrowd: !served.has(slot(name, setIdentifier, origin.tenant)) }),
     names: [name],
     confined: true,
+    tenant: origin.tenant,
     waiting: setIdentifier === undefined ? { cluster, tenant: origin.tenant } : undefined,
     zones,
   }));

@@ -22,7 +22,11 @@ export interface SourceContext {
   find(index: Index, key: string, namespace?: string): readonly KubeObject[];
   /** The object's own names, with those of the source's `nameTemplate` where that applies. */
   withTemplateNames(own: readonly string[]): string[];
+  /** Those of `names` that are in our zones. Throws if `times` as many would be over the object's limit. */
+  toMultiply(names: readonly string[], times: number): string[];
   warn(message: string): void;
+  /** Says that what gives the object its address, such as `Gateway infra/edge`, does not exist. */
+  lacks(parent: string): void;
   /** Says which items of the entry's `gateways` let the object in, so that the guard can judge each. */
   through(gateways: readonly string[]): void;
   /** Gives no endpoints, and keeps the reason in case the object ends with none. */

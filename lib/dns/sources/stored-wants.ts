@@ -26,6 +26,7 @@ const claim = z.object({
     })
     .optional(),
   pinned: text.optional(),
+  role: z.enum(["internal", "fallback", "implied", "standby"]).optional(),
   origin,
   source: text,
   cluster: text.optional(),
@@ -41,6 +42,7 @@ const unknownInput = z.object({
   names: texts.optional(),
   named: texts.optional(),
   confined: z.boolean().optional(),
+  overLimit: z.boolean().optional(),
 });
 
 const waiting = z.object({
@@ -59,6 +61,7 @@ const wants = z.object({
   waiting: z.array(waiting).optional(),
   trespasses: z.array(z.object({ name: text, source: text })).optional(),
   unread: text.optional(),
+  orphan: z.object({ parent: text, since: text.optional() }).optional(),
 });
 
 const stored = z.record(text, z.array(z.tuple([text, wants])));
@@ -75,10 +78,13 @@ function toStored(wants: Partial<ObjectWants>): StoredWants {
   }
   return {
     claims: unlessEmpty(wants.claims),
-    doubts: unlessEmpty(wants.unknowns),
+    doubts: unlessEmpty(
+      wants.unknowns?.map((each) => (each.code === "over-limit" ? { ...each, overLimit: true } : each)),
+    ),
     problems: unlessEmpty(wants.problems),
     waiting: unlessEmpty(wants.waiting),
     trespasses: unlessEmpty(wants.disallowedNames),
+    orphan: wants.orphan,
   };
 }
 
@@ -89,14 +95,19 @@ function fromStored({
   waiting,
   trespasses,
   unread,
+  orphan,
 }: StoredWants): Partial<ObjectWants> {
   return {
     claims,
-    unknowns: doubts?.map((each) => ({ ...each, code: unread ? "cluster-unread" : "invalid-object" })),
+    unknowns: doubts?.map(({ overLimit, ...each }) => ({
+      ...each,
+      code: overLimit ? "over-limit" : unread ? "cluster-unread" : "invalid-object",
+    })),
     problems: problems?.map((each) => ({ ...each, code: "partly-ignored" })),
     waiting,
     disallowedNames: trespasses,
     unread,
+    orphan,
   };
 }
 
@@ -130,7 +141,9 @@ export function listingId(
   zoneNames: readonly string[],
 ): string {
   // Which other clusters and namespaces the entry covers has no bearing on this listing.
-  const { clusters: _clusters, namespaces: _namespaces, maxDeletePercent: _guard, ...settings } = config;
+  const { clusters: _clusters, namespaces: _namespaces, maxDeletePercent: _guard, ...rest } = config;
+  // Nor has what it allows, which is judged anew in each pass.
+  const { limits: _limits, underscoreLabels: _labels, ...settings } = rest;
   const keys = [...new Set([...settingsInOrder, ...Object.keys(settings).sort()])];
   const ordered = Object.fromEntries(keys.map((key) => [key, settings[key as keyof typeof settings]]));
   return sha256(JSON.stringify([ordered, resource, namespace, zoneNames.toSorted()])).slice(0, 32);

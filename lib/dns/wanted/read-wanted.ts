@@ -1,15 +1,21 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import { problemOf } from "../../util/problems.ts";
-import { combine, type Wanted, type WantedInZone } from "../model/wanted.ts";
+import { type Claim, combine, type Wanted, type WantedInZone } from "../model/wanted.ts";
 import { type ObservedZone, unidentifiedZones } from "../zones/observe.ts";
 import type { Zone } from "../zones/zone.ts";
+import { admit } from "./admit.ts";
 import { assignZones, unknownZone } from "./assign-zones.ts";
 import { type RecordInputs, readRecords } from "./read-records.ts";
 
 /** What the records and sources ask for, wherever it belongs. */
 export async function readInputs(config: DnsConfig, inputs: RecordInputs): Promise<Wanted> {
   const sources = async () =>
-    (await import("../sources/read-sources.ts")).readSources(config, inputs.reader, inputs.lastKnownSources);
+    (await import("../sources/read-sources.ts")).readSources(
+      config,
+      inputs.reader,
+      inputs.lastKnownSources,
+      inputs.now,
+    );
   return combine(
     await Promise.all([readRecords(config.records, inputs), config.sources.length > 0 ? sources() : {}]),
   );
@@ -33,15 +39,33 @@ export async function readWanted(
     // A mistyped id may stand for any zone.
     unknownZone(unknownInput.zones, found) ? { ...unknownInput, zones: undefined } : unknownInput,
   );
+  const inside = new Set(found.filter((zone) => zone.private).flatMap(placed.claimsIn));
+  const setting = { config, owner: inputs.owner, isInPrivateZone: (claim: Claim) => inside.has(claim) };
+  const admitted = found.map((zone) => ({
+    ...admit(placed.claimsIn(zone), unknowns, { ...setting, zone, listing: zone.listing ?? [] }),
+    zone: zone.zone,
+    listing: zone.listing,
+  }));
+  // Of a zone that was not listed, it is not known who holds what.
+  const listed = admitted.filter(({ listing }) => listing);
+  const told = combine(listed.length > 0 || found.some(({ error }) => error) ? listed : admitted);
   return {
-    wantedIn: (zone) => ({
-      claims: found.filter((each) => each.zone === zone).flatMap(placed.claimsIn),
-      unknowns,
-      unguarded: wanted.unguarded,
-    }),
+    wantedIn(zone) {
+      const own = combine(admitted.filter((each) => each.zone === zone));
+      return { claims: own.claims, unknowns: [...unknowns, ...own.unknowns], unguarded: wanted.unguarded };
+    },
     feeds: wanted.feeds,
     inputs: wanted.inputs,
-    unpublished: [...wanted.unpublished, ...placed.unpublished],
-    problems: [...wanted.problems, ...unheard.map(problemOf)],
+    unpublished: [...wanted.unpublished, ...placed.unpublished, ...distinct(told.unpublished)],
+    problems: [
+      ...wanted.problems,
+      ...unheard.map(problemOf),
+      ...distinct([...told.problems, ...told.unknowns.map(problemOf)]),
+    ],
   };
 }
+
+/** A public and a private zone often have the same to say. */
+const distinct = <Item>(items: Item[]): Item[] => [
+  ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+];

@@ -60,6 +60,7 @@ export function resolveClaims(
 export function byPrecedence(a: Claim, b: Claim): number {
   return (
     a.origin.rank - b.origin.rank ||
+    (a.standing ?? 0) - (b.standing ?? 0) ||
     compareText(a.createdAt ?? "", b.createdAt ?? "") ||
     compareText(a.origin.tenant, b.origin.tenant) ||
     Number(a.set.Type === "CNAME") - Number(b.set.Type === "CNAME") ||

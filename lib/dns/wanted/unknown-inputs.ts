@@ -6,10 +6,12 @@ import type { UnknownInput } from "../model/wanted.ts";
 
 /** One zone's unknown inputs, indexed so that thousands of them cost no more for each name than one. */
 export interface UnknownInputs {
+  isEmpty: boolean;
   /** Those that fed this marker's sets, whose values must therefore stay. */
   feeding(marker: Marker): UnknownInput[];
   /** One that is known to want the name. */
   naming(name: string): UnknownInput | undefined;
+  allNaming(name: string): UnknownInput[];
   /** One that may want the name. */
   covering(marker: Marker): UnknownInput | undefined;
 }
@@ -37,6 +39,8 @@ export function indexUnknowns(unknowns: readonly UnknownInput[]): UnknownInputs 
   const lists = new Set(unknowns.map((unknownInput) => unknownInput.except));
   const excepted = new Map([...lists].map((list) => [list, new Set(list?.map(treeKey))]));
   return {
+    isEmpty: unknowns.length === 0,
+    allNaming: byName,
     feeding({ from, name }) {
       if (unknowns.length === 0) return [];
       // What holds for a balanced host holds for the inner names of its tree.

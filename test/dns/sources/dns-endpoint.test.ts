@@ -18,7 +18,13 @@ const aliased = (alias) => properties({ alias });
 const toBalancer = [`alias ${balancer}.`];
 
 async function synced(...items) {
-  const world = await createWorld({ dns: { deleteAfter: "0s", sources: ["dnsendpoint"] } });
+  const sources = [
+    {
+      kind: "dnsendpoint",
+      types: /MX|SRV|TXT/.test(JSON.stringify(items)) ? ["A", "MX", "SRV", "TXT"] : undefined,
+    },
+  ];
+  const world = await createWorld({ dns: { deleteAfter: "0s", sources } });
   world.clusters.main = [dnsEndpoint(items)];
   addHealthCheck(world);
   expect((await world.sync()).ok).toBe(true);

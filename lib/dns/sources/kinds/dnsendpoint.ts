@@ -43,7 +43,7 @@ function endpointOf(entry: z.output<typeof item>, context: SourceContext): Endpo
   const options = optionsFrom((name) => settingOf(entry, name));
   const type = entry.recordType || undefined;
   const targets = entry.targets ?? [];
-  const endpoint = { ...options, name: entry.dnsName, type, targets };
+  const endpoint = { ...options, name: entry.dnsName, type, targets, stated: true };
   if (type === "TXT") return { ...endpoint, targets: targets.map(textOf) };
 
   // An alias of one family is written as that type, with a host name for its target.

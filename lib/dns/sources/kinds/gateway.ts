@@ -14,12 +14,22 @@ import {
 } from "../gateway-listeners.ts";
 import { type Parent, parentsOf } from "../gateway-parents.ts";
 import { annotatedOptions } from "../set-options.ts";
+import { solverRole } from "../solvers.ts";
 import type { Index, Lookup, SourceContext, SourceKind } from "../source.ts";
 
 const gatewaysByName: Index = {
   resource: `gateways.${gatewayGroup}`,
   keysOf: ({ metadata }) => [metadata.name],
 };
+
+const routesByHost: Index = {
+  resource: `httproutes.${gatewayGroup}`,
+  optional: true,
+  keysOf: ({ spec }) => ((spec as { hostnames?: string[] })?.hostnames ?? []).map(normalizeName),
+};
+
+/** `waits`: its Gateway has an address that is not served now. It is not added, and stays if it is published. */
+type Through = Endpoint & { waits?: boolean };
 
 export const source: SourceKind = {
   // Without a version, each kind is read at the one that the cluster prefers for it.
@@ -32,14 +42,10 @@ export const source: SourceKind = {
     if (parents.length === 0)
       return context.skip("not-attached", "it has no Gateway as its parent, or each has refused it");
     const endpoints = parents.flatMap((parent) => endpointsThrough(parent, route, context));
-    // United, so that a parent that never gets an address does not freeze what the others give.
-    return Array.from(
-      groupBy(endpoints, ({ name }) => name),
-      ([name, each]) => ({
-        name,
-        targets: sortedUnique(each.flatMap(({ targets }) => targets)),
-      }),
-    );
+    return united(endpoints).map((each) => ({
+      ...each,
+      role: each.role ?? solverRole(route, each.name, routesByHost, context),
+    }));
   },
   optionsOf: annotatedOptions,
 };
@@ -55,7 +61,7 @@ function gatewayScope({ namespaces, gateways }: SourceConfig): Omit<Lookup, "ind
   };
 }
 
-function endpointsThrough(parent: Parent, route: KubeObject, context: SourceContext): Endpoint[] {
+function endpointsThrough(parent: Parent, route: KubeObject, context: SourceContext): Through[] {
   const { kind, namespace, name } = parent;
   const held = (): Endpoint[] =>
     hostsOf(route, context)
@@ -74,22 +80,31 @@ function endpointsThrough(parent: Parent, route: KubeObject, context: SourceCont
 
   const [gateway] = context.find(gatewaysByName, name, namespace);
   if (!gateway) {
-    context.warn(`its Gateway ${namespace}/${name} does not exist`);
+    context.lacks(`Gateway ${namespace}/${name}`);
     return held();
   }
   if (!parseLabelSelector(gatewaySelector)(gateway.metadata.labels))
     return context.skip("filtered", `its Gateway ${namespace}/${name} does not match gatewaySelector`);
   if (isForOtherController(gateway, context)) return [];
 
-  const listeners = listenerHosts(gateway, parent, route, context);
-  const names = hostsOf(route, context).flatMap((host) =>
+  const listeners = [...new Set(listenerHosts(gateway, parent, route, context))];
+  const hosts = hostsOf(route, context);
+  const namesOf = (host: string): string[] =>
     // A mangled name matches no listener; passed on, it is reported and not taken for a removal.
-    host && nameFault(host) ? [host] : listeners.flatMap((listener) => narrowerHost(host, listener) || []),
-  );
+    host && nameFault(host) ? [host] : listeners.flatMap((listener) => narrowerHost(host, listener) || []);
+  const names = hosts.flatMap(namesOf);
   if (names.length === 0)
     context.skip("not-attached", `no listener of Gateway ${namespace}/${name} admits it under a name`);
-  const targets = parent.accepted ? addressesOf(gateway, context) : [];
-  return [...names.map((each) => ({ name: each, targets })), ...(parent.accepted ? [] : held())];
+  const addresses = parent.accepted ? addressesOf(gateway, context) : { targets: [] };
+  // A route that has a name below a listener's wildcard does not ask for the wildcard too.
+  const asked = new Set(hosts.filter(Boolean).flatMap(namesOf));
+  const isImplied = (each: string): boolean => each.startsWith("*.") && asked.size > 0 && !asked.has(each);
+  return [
+    ...names.map(
+      (each): Through => ({ name: each, ...addresses, role: isImplied(each) ? "implied" : undefined }),
+    ),
+    ...(parent.accepted ? [] : held()),
+  ];
 }
 
 /** Normalised. An empty name stands for whatever the listener is called. */
@@ -107,12 +122,37 @@ function hostsOf(route: KubeObject, context: SourceContext): string[] {
   return only === undefined && hostnames.length === 0 ? [...hosts, ""] : hosts;
 }
 
-function addressesOf(gateway: KubeObject, context: SourceContext): string[] {
+function addressesOf(gateway: KubeObject, context: SourceContext): Omit<Through, "name"> {
   const annotated = listAnnotation(gateway, "target", context);
-  if (annotated.length > 0) return annotated;
-  const { addresses = [] } = (gateway.status ?? {}) as { addresses?: { type?: string; value: string }[] };
+  if (annotated.length > 0) return { targets: annotated, stated: true };
+  const { addresses = [], conditions = [] } = (gateway.status ?? {}) as {
+    addresses?: { type?: string; value: string }[];
+    conditions?: { type: string; status: string }[];
+  };
   // Any other type is a handle that only the Gateway's controller can resolve.
-  return addresses
+  const targets = addresses
     .filter(({ type = "IPAddress" }) => type === "IPAddress" || type === "Hostname")
     .map(({ value }) => value);
+  const isUnready = conditions.some(({ type, status }) => type === "Programmed" && status === "False");
+  if (!isUnready || targets.length === 0) return { targets };
+  context.warn(`its Gateway ${gateway.metadata.namespace}/${gateway.metadata.name} is not programmed`);
+  return { targets: [], waits: true };
+}
+
+/** One endpoint for each name, so that a parent that never gets an address does not freeze what the others give. */
+function united(endpoints: readonly Through[]): Endpoint[] {
+  // Names with the same parents share one list, so that nothing is multiplied before the limits are checked.
+  const lists = [...new Set(endpoints.map(({ targets }) => targets).filter(({ length }) => length > 0))];
+  const unions = new Map<string, string[]>();
+  return [...groupBy(endpoints, ({ name }) => name)].flatMap(([name, each]) => {
+    const own = [...new Set(each.map(({ targets }) => targets))];
+    const key = own.map((list) => lists.indexOf(list)).join();
+    const targets = unions.get(key) ?? sortedUnique(own.flat());
+    unions.set(key, targets);
+    const role = each.every((one) => one.role) ? each[0]?.role : undefined;
+    const endpoint = { name, targets, role, stated: each.every((one) => one.stated) };
+    return targets.length > 0 && each.some(({ waits }) => waits)
+      ? [endpoint, { name, targets: [] }]
+      : [endpoint];
+  });
 }

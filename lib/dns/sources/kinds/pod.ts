@@ -1,6 +1,6 @@
 import { nodeAddresses } from "../../../cluster/pool/nodes.ts";
 import type { Endpoint } from "../../model/endpoint.ts";
-import { annotatedNames, type Side, sides, templateNames } from "../annotated-names.ts";
+import { annotatedNames, asInternal, type Side, sides, templateNames } from "../annotated-names.ts";
 import { isForOtherController, kopsOptions, listAnnotation } from "../annotations.ts";
 import { annotatedOptions } from "../set-options.ts";
 import type { SourceContext, SourceKind } from "../source.ts";
@@ -18,22 +18,24 @@ function endpointsOf(pod: Pod, context: SourceContext): Endpoint[] {
   if (isForOtherController(pod, context)) return [];
   const names = annotatedNames(pod, context);
   const annotated = listAnnotation(pod, "target", context);
-  const ofNode = (side: Side): string[] =>
-    nodeOf(pod, context).flatMap((node) =>
-      side === "external" ? outwardAddresses(node) : nodeAddresses(node, "internal"),
-    );
+  const stated = annotated.length > 0 ? { targets: annotated, stated: true } : undefined;
+  const ofNode = (side: Side): Omit<Endpoint, "name"> => {
+    const [node] = nodeOf(pod, context);
+    if (side === "internal") return { targets: node ? nodeAddresses(node, side) : [], role: "internal" };
+    if (!node) return { targets: [] };
+    return {
+      targets: outwardAddresses(node),
+      role: nodeAddresses(node, side).length > 0 ? undefined : "fallback",
+    };
+  };
+  const own = stated ?? { targets: present(pod.status?.podIP) };
   const kopsSides = pod.spec?.hostNetwork ? sides : [];
   return [
-    ...names.external.map((name) => ({
-      name,
-      targets: annotated.length > 0 ? annotated : ofNode("external"),
-    })),
-    ...[...names.internal, ...templateNames(names, context)].map((name) => ({
-      name,
-      targets: annotated.length > 0 ? annotated : present(pod.status?.podIP),
-    })),
+    ...names.external.map((name) => ({ name, ...(stated ?? ofNode("external")) })),
+    ...names.internal.map((name) => asInternal({ name, ...own })),
+    ...templateNames(names, context).map((name) => ({ name, ...own })),
     ...kopsSides.flatMap((side) =>
-      names.kops[side].map((name) => ({ ...kopsOptions(pod), name, targets: ofNode(side) })),
+      names.kops[side].map((name) => ({ ...kopsOptions(pod), name, ...ofNode(side) })),
     ),
   ];
 }

@@ -1,5 +1,12 @@
 import type { Endpoint } from "../../model/endpoint.ts";
-import { type AnnotatedNames, annotatedNames, type Side, sides, templateNames } from "../annotated-names.ts";
+import {
+  type AnnotatedNames,
+  annotatedNames,
+  asInternal,
+  type Side,
+  sides,
+  templateNames,
+} from "../annotated-names.ts";
 import { isForOtherController, kopsOptions, listAnnotation } from "../annotations.ts";
 import { headlessEndpoints, podsByName, slicesByService } from "../headless.ts";
 import { everyNode, kopsNodePortTargets, nodePortEndpoints } from "../node-port.ts";
@@ -41,22 +48,28 @@ function externalDnsEndpoints(service: Service, names: AnnotatedNames, context: 
   const reachable =
     type !== "ClusterIP" || headless || annotated.length > 0 || context.config.publishClusterIP;
   const external = reachable ? [...names.external, ...templateNames(names, context)] : [];
-  const all = [...new Set([...external, ...names.internal])];
-  if (all.length === 0)
+  if (external.length + names.internal.length === 0)
     return names.external.length > 0
       ? context.skip("filtered", "it has only a cluster IP, and publishClusterIP is off")
       : [];
 
-  if (annotated.length > 0) return pointing(all, annotated);
-  if (headless) return headlessEndpoints(service, all, context);
-  if (type === "NodePort") return nodePortEndpoints(service, all, context);
-  if (type === "ExternalName")
-    return pointing(all, externalIPs?.length ? externalIPs : present(externalName));
-  if (type === "ClusterIP") return pointing(all, present(clusterIP));
-  return [
-    ...pointing(external, externalIPs?.length ? externalIPs : loadBalancerTargets(service)),
-    ...pointing(names.internal, present(clusterIP)),
-  ];
+  // A name in both annotations has two answers only on a load balancer.
+  const isBalancer = type === "LoadBalancer" && annotated.length === 0;
+  const outer = new Set(external);
+  const internal = names.internal.filter((name) => isBalancer || !outer.has(name));
+  const endpointsAt = (some: string[], side: Side): Endpoint[] => {
+    if (some.length === 0) return [];
+    if (annotated.length > 0) return some.map((name) => ({ name, targets: annotated, stated: true }));
+    if (headless) return headlessEndpoints(service, some, context);
+    if (type === "NodePort") return nodePortEndpoints(service, some, context);
+    if (type === "ClusterIP" || (isBalancer && side === "internal"))
+      return pointing(some, present(clusterIP));
+    const stated = externalIPs?.length ? externalIPs : type === "ExternalName" && present(externalName);
+    return stated
+      ? some.map((name) => ({ name, targets: stated, stated: true }))
+      : pointing(some, loadBalancerTargets(service));
+  };
+  return [...endpointsAt([...outer], "external"), ...endpointsAt(internal, "internal").map(asInternal)];
 }
 
 function kopsEndpoints(service: Service, names: string[], side: Side, context: SourceContext): Endpoint[] {
@@ -64,7 +77,8 @@ function kopsEndpoints(service: Service, names: string[], side: Side, context: S
   if (names.length === 0 || (type !== "LoadBalancer" && type !== "NodePort")) return [];
   const targets =
     type === "NodePort" ? kopsNodePortTargets(service, side, context) : loadBalancerTargets(service);
-  return names.map((name) => ({ ...kopsOptions(service), name, targets }));
+  const endpoints = names.map((name) => ({ ...kopsOptions(service), name, targets }));
+  return side === "internal" ? endpoints.map(asInternal) : endpoints;
 }
 
 function pointing(names: readonly string[], targets: readonly string[]): Endpoint[] {
