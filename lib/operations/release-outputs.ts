@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema/config.ts";
+import { isInternalKey } from "../config/store-keys.ts";
 import { openStore } from "../store/open.ts";
 import { messageOf } from "../util/errors.ts";
 import { failure, type Problem } from "../util/problems.ts";
@@ -12,9 +13,9 @@ interface Options {
   dryRun: boolean;
 }
 
-/** Gives outputs up, or hands them on. Their content stays. */
+/** Gives outputs up, or hands them on. Their content stays. One that has left the config is marked as retired. */
 export async function releaseOutputs(
-  { store: location, owner }: Config,
+  { store: location, owner, outputs }: Config,
   { keys, named, to, dryRun }: Options,
 ): Promise<{ released: string[]; problems: Problem[] }> {
   const { signal } = new AbortController();
@@ -23,9 +24,12 @@ export async function releaseOutputs(
   const problems: Problem[] = [];
 
   async function release(key: string): Promise<void> {
+    if (isInternalKey(key)) throw new Error("it is kubecast's own");
     const stored = await store.head(key, signal);
-    if (stored?.owner !== undefined && stored.owner === owner) {
-      if (!dryRun) await store.handOver(key, stored.version, to, signal);
+    const retires = to === undefined && !Object.hasOwn(outputs, key);
+    if (stored?.sha256 && (stored.owner === undefined ? retires : stored.owner === owner)) {
+      const retired = retires ? (stored.retired ?? new Date().toISOString()) : undefined;
+      if (!dryRun) await store.handOver(key, stored.version, { owner: to, retired }, signal);
       released.push(key);
     } else if (named.includes(key) && (!stored || stored.owner !== to)) {
       const state = stored ? `belongs to ${stored.owner ?? "nobody"}` : "does not exist";

@@ -64,9 +64,10 @@ export async function planOutput({ key, config, stored, now, render }: OutputInp
   return plan;
 }
 
-/** Equal content still needs a write if it has become secret, or its content type has changed. */
+/** Equal content still needs a write if it was retired or has become secret, or if its content type has changed. */
 function isLabelled(stored: StoredObject, contentType: string, secret: boolean): boolean {
   const fold = (type: string) => type.replaceAll(" ", "").toLowerCase();
+  if (stored.retired) return false;
   return (stored.secret || !secret) && fold(stored.contentType ?? contentType) === fold(contentType);
 }
 

@@ -19,6 +19,8 @@ export interface FileReport {
   sourceError?: string;
   /** Why the newest content is not in service. It stays until an attempt passes. */
   installError?: string;
+  /** Since when nothing keeps the source up. */
+  retired?: string;
 }
 
 interface Tracked {
@@ -109,6 +111,7 @@ export class Puller {
     } catch (error) {
       tracked.report.sourceError = messageOf(error);
     }
+    tracked.report.retired = tracked.fetched?.retired;
     return tracked.fetched !== known;
   }
 

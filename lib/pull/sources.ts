@@ -14,6 +14,8 @@ export interface Content {
   version: string;
   /** Undefined where nothing says whether it is one. */
   secret: boolean | undefined;
+  /** Since when nothing keeps it up. */
+  retired?: string;
 }
 
 export interface Source {
@@ -60,11 +62,11 @@ async function fetchObject(
   if (object === "unchanged" && known) return known;
   if (typeof object !== "object") throw missing(url);
   const body = await collect(object, sizeLimits.output).catch(unreadable(url));
-  const { version, secret, sha256: ours } = storedOf(object, url);
+  const { version, secret, retired, sha256: ours } = storedOf(object, url);
   // Another tool's `sha256` counts too, where it is spelled as ours is.
   const digest = ours ?? /^[0-9a-f]{64}$/.exec(object.metadata.sha256?.toLowerCase() ?? "")?.[0];
   if (digest !== undefined && digest !== sha256(body)) throw new Error(`${url} ${mismatch}; ${republish}`);
-  if (ours !== undefined) return { body, version, secret };
+  if (ours !== undefined) return { body, version, secret, retired };
   if (!allowForeign && isBlank(body)) throw foreign(url, emptied);
   if (!allowForeign && digest === undefined) throw foreign(url, "has no sha256 in its metadata");
   return { body, version, secret: undefined };
@@ -106,7 +108,7 @@ async function fetchFile(
     if (!written && !allowForeign && isBlank(body)) throw foreign(path, emptied);
     if (!written && !allowForeign && revisions.length > 0) throw foreign(path, mismatch);
     const secret = after.secret || (written ? [written] : revisions).some((revision) => revision.secret);
-    return { body, version: after.version, secret };
+    return { body, version: after.version, secret, retired: written?.retired };
   }
   return known as Content;
 }

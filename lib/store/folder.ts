@@ -1,4 +1,4 @@
-import { readdir, stat } from "node:fs/promises";
+import { chmod, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { internalFolder, isInternalKey } from "../config/store-keys.ts";
 import type { InstallOptions } from "../install/types.ts";
@@ -8,7 +8,7 @@ import { checkWritable, readBytes } from "../util/limits.ts";
 import { followLinks, ignoreMissing, replaceFile } from "../util/replace-file.ts";
 import { checkKey, sizeLimitOf } from "./rules.ts";
 import { formatSideFile, type Revision, revisionsAt, sidePathOf } from "./side-file.ts";
-import type { Installation, Installed, ListableStore, StoredObject, Write } from "./store.ts";
+import type { Installation, Installed, ListableStore, Standing, StoredObject, Write } from "./store.ts";
 
 export class FolderStore implements ListableStore {
   readonly location: string;
@@ -62,10 +62,12 @@ export class FolderStore implements ListableStore {
     return keys.filter((key) => key > after).sort();
   }
 
-  async handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal) {
+  async handOver(key: string, version: string, { owner, retired }: Standing, signal: AbortSignal) {
     const current = await this.head(key, signal);
     if (current?.version !== version) throw new LostRace(`${this.#pathOf(key)} changed after it was read`);
-    await this.#describe(key, [{ ...current, sha256: version, owner }], signal);
+    await this.#describe(key, [{ ...current, sha256: version, owner, retired }], signal);
+    // `pull` looks again only when the file's status has changed.
+    await chmod(this.#pathOf(key), (await stat(this.#pathOf(key))).mode);
   }
 
   async install(installations: Installation[], options: InstallOptions): Promise<Installed[]> {
@@ -85,10 +87,10 @@ export class FolderStore implements ListableStore {
         if (!write || result.action === "failed") return { ...result, key };
         const stored = storedAfter(write);
         try {
-          // The same bytes can come to be a Secret's.
-          if (result.action === "unchanged" && write.secret && !(await this.head(key, signal))?.secret) {
-            await this.#announce(key, write, signal);
-          }
+          const live = result.action === "unchanged" ? await this.head(key, signal) : undefined;
+          // The same bytes can come to be a Secret's, or be kept up again.
+          if (live && write.secret && !live.secret) await this.#announce(key, write, signal);
+          else if (live?.retired) await this.handOver(key, live.version, { owner: write.owner }, signal);
           return { ...result, key, stored };
         } catch (cause) {
           return { ...result, key, action: "failed", reason: messageOf(cause), cause };
@@ -139,8 +141,8 @@ export class FolderStore implements ListableStore {
       const known = revisions.find((candidate) => candidate.sha256 === digest);
       // After a hand edit or the loss of the side file, a Secret may still be in there.
       const secret = known?.secret ?? (revisions.some(({ secret }) => secret) || (await isPrivate(path)));
-      const { timestamp, owner } = known ?? revisions[0] ?? {};
-      return { stored: { version: digest, sha256: digest, timestamp, secret, owner }, content };
+      const { timestamp, owner, retired } = known ?? revisions[0] ?? {};
+      return { stored: { version: digest, sha256: digest, timestamp, secret, owner, retired }, content };
     } catch (error) {
       throw new Error(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
     }

@@ -6,7 +6,7 @@ import { LostRace, messageOf } from "../util/errors.ts";
 import { checkWritable, collect } from "../util/limits.ts";
 import { checkFormat } from "../util/stored-format.ts";
 import { checkKey, metadataFormat, sizeLimitOf } from "./rules.ts";
-import type { ListableStore, Pin, StoredObject, Write } from "./store.ts";
+import type { ListableStore, Pin, Standing, StoredObject, Write } from "./store.ts";
 
 export class S3Store implements ListableStore {
   readonly location: string;
@@ -53,16 +53,17 @@ export class S3Store implements ListableStore {
     return keys.map((key) => folder + key.slice(at.key.length));
   }
 
-  async handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal) {
+  async handOver(key: string, version: string, { owner, retired }: Standing, signal: AbortSignal) {
     const at = parseS3Url(urlOf(this.location, key));
     const objects = await this.#s3();
     const object = await objects.get(at, signal);
     const Body = object && (await collect(object, sizeLimitOf(key)));
     if (object?.etag !== version)
       throw new LostRace(`${urlOf(this.location, key)} changed after it was read`);
-    const { owner: _, ...kept } = object.metadata;
-    const Metadata = { ...kept, ...(owner && { owner }) };
-    await objects.put(at, { Body, ContentType: object.contentType, Metadata }, version, signal);
+    const { owner: _, "retired-since": __, ...kept } = object.metadata;
+    const Metadata = { ...kept, ...(owner && { owner }), ...(retired && { "retired-since": retired }) };
+    // In parts, the same bytes get another ETag, which is how `pull` and a pass that has looked already find out.
+    await objects.putInParts(at, { Body, ContentType: object.contentType, Metadata }, version);
   }
 
   #requireBucket(url: string, signal: AbortSignal): Promise<void> {
@@ -119,6 +120,16 @@ export function storedOf({ etag, metadata, contentType }: S3Object, url: string)
     "pinned-version": version,
     "pinned-since": since = "",
   } = metadata;
+  const retired = metadata["retired-since"];
   const pin = version === undefined ? {} : { pinned: { version, since } };
-  return { version: etag, sha256, timestamp, secret: secret !== "false", contentType, owner, ...pin };
+  return {
+    version: etag,
+    sha256,
+    timestamp,
+    secret: secret !== "false",
+    contentType,
+    owner,
+    retired,
+    ...pin,
+  };
 }

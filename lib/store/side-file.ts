@@ -15,6 +15,7 @@ const revision = z.object({
   timestamp: z.string().optional(),
   secret: z.boolean(),
   owner: z.string().optional(),
+  retired: z.string().optional(),
 });
 const sideFile = storedFormat(
   "format",

@@ -23,7 +23,11 @@ export interface StoredObject {
   pinned?: Pin;
   /** No other owner's pass may replace it. Without one, the next write claims it. */
   owner?: string;
+  /** Since when nothing keeps it up, in ISO 8601. The next write ends that. */
+  retired?: string;
 }
+
+export type Standing = Pick<StoredObject, "owner" | "retired">;
 
 export interface Write {
   body: string | Buffer;
@@ -69,8 +73,8 @@ export interface Store {
 export interface ListableStore extends Store {
   /** The keys in `folder` that sort after the key `after`, in order. */
   list(folder: string, after: string, signal: AbortSignal): Promise<string[]>;
-  /** Changes only an output's owner. Throws `LostRace` unless it is still at that version. */
-  handOver(key: string, version: string, owner: string | undefined, signal: AbortSignal): Promise<void>;
+  /** Leaves an output's content as it is. Throws `LostRace` unless it is still at that version. */
+  handOver(key: string, version: string, to: Standing, signal: AbortSignal): Promise<void>;
 }
 
 /** For kubecast's own documents. */

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { PutBucketVersioningCommand, S3Client } from "@aws-sdk/client-s3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { S3Objects } from "../../lib/aws/s3.ts";
+import { newsOf } from "../../lib/cli/service/pull.ts";
 import { configFrom } from "../../lib/config/load.ts";
 import { History } from "../../lib/operations/pins.ts";
 import { runRelease } from "../../lib/operations/release.ts";
 import { withRuntime } from "../../lib/operations/with-runtime.ts";
 import { runPass } from "../../lib/pass/pass.ts";
+import { Puller } from "../../lib/pull/puller.ts";
 import { openStore } from "../../lib/store/open.ts";
 import { awsEnv, createBucket, describeWithServers } from "../support/bed.ts";
 import { tempProject } from "../support/project.ts";
@@ -76,6 +78,28 @@ describeWithServers("an output", () => {
       expect(await sync("prod", "one")).toMatchObject({ action: "failed" });
       await release("next", { outputs: ["out"] });
       expect(await sync("third", "two")).toMatchObject({ action: "update" });
+    });
+
+    test("that is released after it left the config is reported by a running pull, until it returns", async () => {
+      const store = await newStore();
+      const { sync, folder } = project(store);
+      await sync("prod", "one");
+      const puller = new Puller({});
+      const files = [{ source: `${store}/out`, dest: join(folder, "pulled") }];
+      const config = { files, interval: 1000, timeout: 1000 };
+      const poll = async () => (await puller.poll(config, signal)) ?? [];
+      const before = await poll();
+      const without = configFrom({ owner: "prod", store }, join(folder, "kubecast.yaml"));
+      await withRuntime(without, (runtime) =>
+        runRelease(runtime, { names: [], outputs: ["out"], dryRun: false }),
+      );
+      const after = await poll();
+      expect(newsOf(after, before)).toEqual([
+        { level: "warning", message: expect.stringContaining("was retired") },
+      ]);
+      expect(newsOf(await poll(), after)).toEqual([]);
+      await sync("prod", "one");
+      expect((await poll())[0]).toMatchObject({ action: "unchanged", retired: undefined });
     });
   });
 

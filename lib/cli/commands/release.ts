@@ -38,7 +38,12 @@ export async function run(args: string[]): Promise<number> {
   ])
     .argument("[names...]", "DNS names; a balanced host takes its inner names along")
     .option("--all", "every name of this owner, and without --only its outputs too")
-    .addOption(repeatable("--output <key>", "an output"))
+    .addOption(
+      repeatable(
+        "--output <key>",
+        "an output; if the config no longer has it, pull warns that it is retired",
+      ),
+    )
     .addOption(repeatable("--only <zone>", "only the zone with this name or id"))
     .option("--to <owner>", "the next owner; without it, the records are nobody's")
     .option("--apply", "write; without it, only preview")

@@ -91,7 +91,7 @@ export class PullService implements Service {
 }
 
 interface News {
-  level: "info" | "error";
+  level: "info" | "warning" | "error";
   message: string;
 }
 
@@ -104,10 +104,15 @@ export function newsOf(reports: FileReport[], earlier: FileReport[]): News[] {
 }
 
 function fileNews(report: FileReport, before: FileReport | undefined): News[] {
-  const { dest, action, reloaded, sourceError, installError } = report;
+  const { source, dest, action, reloaded, sourceError, installError, retired } = report;
   const news: News[] = [];
   const tell = (level: News["level"], message: string) => news.push({ level, message });
   if (sourceError && sourceError !== before?.sourceError) tell("error", `${dest}: ${sourceError}`);
+  if (retired && !before?.retired)
+    tell(
+      "warning",
+      `${dest}: ${source} was retired at ${retired}, and is no longer kept up; pull another output`,
+    );
 
   // The other lines repeat a command's output, which was logged as it came.
   if (action === "failed") tell("error", `${dest}: ${installError?.split("\n")[0]}`);
