@@ -233,7 +233,7 @@ test("at the quota an address is published unchecked, with an error", async () =
 
 test("an address that Route 53 will not check does not keep the others from their checks", async () => {
   const world = await checkedWorld({ by: "route53" });
-  world.clusters.a = [ingress("app", host, ["10.0.0.1"])];
+  world.clusters.a = [ingress("inside", "in.example.com", ["10.0.0.1"])];
   expect((await world.sync()).problems[0].message).toMatch(/^10.0.0.1 is published unchecked: .*forbidden/);
   expect(world.attached()).toHaveLength(1);
 });

@@ -51,7 +51,9 @@ test("a failing address leaves a balanced host, then its cluster; when all fail,
     store: "out",
     dns: { sources: ["ingress"], balance, deleteAfter: "0s" },
   });
-  world.clusters = { c1: [ingress("app", host, [ips[0]])], c2: [ingress("app", host, ips.slice(1))] };
+  // A loopback address is published only where its author wrote it.
+  const stated = (targets) => [ingress("app", host, [], { notes: { target: targets.join() } })];
+  world.clusters = { c1: stated([ips[0]]), c2: stated(ips.slice(1)) };
   const hasBranch = () => Object.keys(world.records()).some((key) => key.endsWith(" c2"));
   await later(world);
   expect(addresses(world)).toEqual(ips);
