@@ -182,3 +182,29 @@ test("a Gateway that is not programmed adds no address, and loses none", async (
   expect(await answerWith("True")).toEqual([...outer, "192.0.2.2"]);
   expect(await answerWith("False")).toEqual([...outer, "192.0.2.2"]);
 });
+
+test("a drained cluster comes back to a balanced wildcard that only a certificate names", async () => {
+  const world = await worldOf([], { balance: [{ host: "*.example.com", routing: "weighted" }] });
+  const both = (host) => ({
+    main: [secured(host)],
+    west: [{ ...secured(host), status: ingress("", "", ["192.0.2.2"]).status }],
+  });
+  world.clusters = both("*.example.com");
+  await settle(world);
+  const before = world.records();
+  world.clusters = both("app.example.org");
+  for (const clusters of [{ west: { weight: 0 } }, {}]) {
+    Object.assign(world.config, { clusters });
+    await settle(world);
+  }
+  expect(world.records()).toEqual(before);
+});
+
+test("a cluster whose object is over a limit keeps its share of a balanced host", async () => {
+  const sources = [{ kind: "ingress", limits: { objectTargets: 1 } }];
+  const world = await worldOf([open], { sources, balance: [{ host: app, routing: "weighted" }] });
+  world.clusters.west = [ingress("public", app, ["192.0.2.2"])];
+  await settle(world);
+  world.clusters.west = [ingress("public", app, ["192.0.2.3", "192.0.2.4"])];
+  expect((await settle(world)).batches).toEqual([]);
+});

@@ -212,7 +212,8 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
 
 /** An address that only its own machine can reach is none yet. Beside a good one, each zone judges it. */
 function usableTargets({ targets, stated }: Endpoint): readonly string[] {
-  const usable = stated ? targets : targets.filter((target) => reachOfTarget(target) !== "nowhere");
+  if (stated) return targets;
+  const usable = targets.filter((target) => reachOfTarget(target) !== "nowhere");
   return usable.length === targets.length || usable.some((target) => canonicalIp(target)) ? targets : usable;
 }
 

@@ -2,6 +2,7 @@
 
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import type { Problem, ProblemCode } from "../../util/problems.ts";
+import { isInSomeTree } from "../model/inner-names.ts";
 import { inputTag, tagsOfItem, tenantTag } from "../model/origin.ts";
 import type { OwnedSet, Ownership } from "../model/ownership.ts";
 import { isAddress, type RecordSet, targetOf, valuesOf } from "../model/record-set.ts";
@@ -55,11 +56,14 @@ export function liveSets({ name, set, origin }: Claim, { ownership }: Admission)
     });
 }
 
-/** Whether this very object feeds it. Under a renamed cluster its tags are new, so its values tell. */
+/**
+ * Whether this very object feeds it. Under a renamed cluster its tags are new, so its values tell.
+ * A cluster that is drained or unhealthy is in no tag of a balanced host, and must be able to come back.
+ */
 export function isLive(claim: Claim, admission: Admission): boolean {
   return liveSets(claim, admission).some(({ set, holding: { marker } }) =>
     marker.from.includes(inputTag(claim.origin.input))
       ? tagsOfItem(claim.origin).some((tag) => marker.from.includes(tag))
-      : overlaps(set, claim.set),
+      : overlaps(set, claim.set) || answersOf(set).some(isInSomeTree),
   );
 }

@@ -39,6 +39,10 @@ export const reachableAddresses: Rule = (claims, admission) => {
   for (const key of new Set(doubtful.map(keyOf))) {
     const group = groups.get(key) ?? [];
     const outward = group.filter(({ set }) => answersOf(set).some(isPublic));
+    // The usual case: a name that is private and nothing else.
+    const isPlain = ({ role, set }: Claim): boolean =>
+      role !== "fallback" && answersOf(set).every((each) => reachOfTarget(each) === "private");
+    if (admission.unknowns().isEmpty && group.every(isPlain)) continue;
     for (const claim of group) judged.set(claim, judge(claim, outward, published, admission));
   }
   return claims.flatMap((claim) => judged.get(claim) ?? claim);
