@@ -26,7 +26,8 @@ function sortKey(ip: string): string {
 
 /** From where a canonical address can be reached. */
 export function reachOf(ip: string): "public" | "private" | "nowhere" {
-  const address = ipaddr.process(ip);
+  // Its own parser tries every spelling, which is slow.
+  const address = ip.includes(":") ? ipaddr.process(ip) : new ipaddr.IPv4(ip.split(".").map(Number));
   return ipaddr.subnetMatch(address, ranges, "public") as ReturnType<typeof reachOf>;
 }
 

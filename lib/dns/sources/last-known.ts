@@ -32,7 +32,7 @@ function placed(wants: Wants, key: string, { entry }: ListingResult): Wants {
   const tenant = key.slice(0, key.indexOf("/"));
   return {
     ...wants,
-    claims: wants.claims?.map((claim) => ({ ...claim, entry })),
+    claims: wants.claims?.map((claim) => ({ entry, ...claim })),
     unknowns: wants.unknowns?.map((each) => ({ ...each, tenant })),
   };
 }

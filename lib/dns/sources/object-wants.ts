@@ -147,7 +147,9 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
     },
   };
 
+  const { ttl = defaultTtl, alias, evaluateTargetHealth } = config;
   let endpoints: Endpoint[] = [];
+  let completed: (Endpoint & { ttl: number })[];
   try {
     const asked = reading.selects(object.metadata.annotations)
       ? kind.endpointsOf(object, context)
@@ -172,7 +174,7 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
     }
     checkObject(sizeOf(endpoints), limits);
     const options = kind.optionsOf?.(object, context);
-    endpoints = endpoints.map((each) => ({ ...options, ...definedIn(each) }));
+    completed = endpoints.map((each) => overlay({ ttl, alias, evaluateTargetHealth }, options, each));
   } catch (error) {
     if (error instanceof NotFetched) throw error;
     const names = error instanceof OverLimit ? undefined : endpoints.map(({ name }) => normalizeName(name));
@@ -181,16 +183,18 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
   }
 
   function addClaims(): void {
-    const { ttl = defaultTtl, alias, evaluateTargetHealth } = config;
-    for (const endpoint of endpoints) {
+    for (const endpoint of completed) {
       const name = normalizeName(endpoint.name);
       try {
-        const { role, stated } = endpoint;
-        const targets = usableTargets(endpoint);
-        const wishes = wishesOf({ ttl, alias, evaluateTargetHealth, ...definedIn(endpoint), targets });
+        const {
+          role,
+          stated,
+          targets: [unusable],
+        } = endpoint;
+        endpoint.targets = usableTargets(endpoint);
+        const wishes = wishesOf(endpoint);
         if (wishes.length === 0) {
           wants.waiting.push({ name, setIdentifier: endpoint.setIdentifier, origin, source, cluster, zones });
-          const [unusable] = endpoint.targets;
           leaveOut("no-address", unusable ? `nothing else can reach ${unusable}` : "it has no address", name);
           if (lacking) wants.orphan = { parent: lacking, since: createdAt };
         }
@@ -198,7 +202,7 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
           const allowed = withinTypes(config, wish);
           if (allowed.length === 0) leaveOut("filtered", notAmongTypes(wish.set.Type), name);
           for (const each of allowed)
-            wants.claims.push({ ...each, origin, source, cluster, createdAt, zones, role, stated });
+            wants.claims.push({ origin, source, cluster, createdAt, zones, role, stated, ...each });
         }
       } catch (error) {
         // A mangled name may stand for any of the object's names that now seems to be gone.
@@ -217,8 +221,15 @@ function usableTargets({ targets, stated }: Endpoint): readonly string[] {
   return usable.length === targets.length || usable.some((target) => canonicalIp(target)) ? targets : usable;
 }
 
-function definedIn(endpoint: Endpoint): Endpoint {
-  return Object.fromEntries(Object.entries(endpoint).filter(([, value]) => value !== undefined)) as Endpoint;
+/** Lays the settings that are defined over `base`. Spreading is slow over thousands of objects. */
+function overlay<Base extends object>(
+  base: Base,
+  ...layers: [object | undefined, Endpoint]
+): Base & Endpoint {
+  for (const layer of layers)
+    for (const [key, value] of Object.entries(layer ?? {}))
+      if (value !== undefined) (base as Record<string, unknown>)[key] = value;
+  return base as Base & Endpoint;
 }
 
 function allowsType({ types }: SourceConfig, type: string | undefined): boolean {

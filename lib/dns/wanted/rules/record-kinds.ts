@@ -95,11 +95,12 @@ export const harmlessDelegations: Rule = (claims, admission) => {
     name.split(".").forEach((_, at, labels) => void cuts.get(labels.slice(at).join("."))?.add(name));
   const byName = groupBy(claims, ({ name }) => name);
 
-  const isOthers = (name: string, { origin }: Claim): boolean => {
+  const isOthers = (name: string, { name: cut, origin }: Claim): boolean => {
     const { owned, foreign } = admission.ownership().at(name);
     const rivals = (byName.get(name) ?? []).filter((each) => !isNew(each));
     return (
-      foreign.length > 0 ||
+      // A delegation that is already there is refused when it is planned, with the advice to adopt it.
+      foreign.some((set) => name !== cut || set.Type !== "NS") ||
       owned.some(({ holding }) => !holding.marker.from.includes(tenantTag(origin))) ||
       rivals.some((each) => each.origin.tenant !== origin.tenant)
     );
