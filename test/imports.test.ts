@@ -15,6 +15,7 @@ const layers = [
   ["lib/output", "lib/dns"],
   ["lib/store"],
   ["lib/template", "lib/install"],
+  ["lib/guard"],
   ["lib/cluster"],
   ["lib/config"],
   ["lib/aws"],

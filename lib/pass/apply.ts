@@ -22,7 +22,7 @@ export interface Results {
 
 /** A step begins once those that it needs have ended. How each ended is added to `outcomes`. */
 export async function apply(plan: Plan, facts: Facts, outcomes: Outcomes, pass: Pass): Promise<Results> {
-  const { state, dns } = facts.observed;
+  const { state, dns, histories, now } = facts.observed;
   const storing = new Map(
     plan.state.map((step) => [step.id, state.apply(step).then((outcome) => outcomes.set(step.id, outcome))]),
   );
@@ -33,6 +33,11 @@ export async function apply(plan: Plan, facts: Facts, outcomes: Outcomes, pass: 
     facts.zones && dns?.applyZones(plan.zones, facts.zones, job),
     ...storing.values(),
   ]);
+  // Last, so that no file waits for it: a history that is one pass old holds no less.
+  const due = [...histories.values()].filter((each) =>
+    plan.histories.some(({ id }) => id === each.plan(now)[0]?.id),
+  );
+  await Promise.all(due.map((each) => pass.budget.hasTime() && each.apply(now, pass.budget.final)));
   return { files, zones };
 }
 

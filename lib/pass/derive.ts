@@ -14,10 +14,10 @@ export interface Derived {
   isLast: boolean;
 }
 
-/** A render blocks the process, so one that takes longer is begun again later. Nor do records wait longer for a file. */
+/** A render blocks the process, so one that takes longer is begun again later. */
 const patienceMs = 1000;
-/** In a pass without zones, the first file that is ready waits so long for one whose cluster may hang. */
-const filesPatienceMs = 5000;
+/** What is ready waits so long for a file whose cluster may hang. */
+const waitMs = 4000;
 
 /**
  * Gives everything at once, unless a template is slow: that one follows once all else is published, so that it never
@@ -38,7 +38,7 @@ export async function* derive(observed: Observed, inputs: Inputs, pass: Pass): A
   const rendering = Promise.all(renders);
   const records = wanting && { wanted: await wanting, readBy: runtime.now() };
   if (!records) await Promise.race([rendering, ...renders]);
-  await within(records ? patienceMs : filesPatienceMs, rendering);
+  await within(waitMs, rendering);
 
   const isSlow = (output: ObservedOutput): boolean => files.get(output)?.tooSlow ?? !files.has(output);
   // Those with commands are installed together, so that a reload which they share runs once.

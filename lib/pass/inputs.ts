@@ -1,11 +1,13 @@
 import { basename } from "node:path";
+import { identityQuery } from "../cluster/identity.ts";
 import { readPool } from "../cluster/pool/pool.ts";
-import type { ClusterReader, Pool } from "../cluster/types.ts";
+import { type Answer, type ClusterReader, type Pool, type Query, queryKey } from "../cluster/types.ts";
 import type { OutputConfig } from "../config/schema/config.ts";
 import type { RecordInputs } from "../dns/wanted/read-records.ts";
 import { syntaxOf } from "../output/content-type.ts";
 import { limits } from "../template/limits.ts";
 import type { Rendered, RenderInputs, Template } from "../template/types.ts";
+import { sha256 } from "../util/digest.ts";
 import { Held } from "../util/errors.ts";
 import type { Budget } from "./budget.ts";
 import type { Runtime } from "./runtime.ts";
@@ -16,6 +18,16 @@ export interface Inputs extends RecordInputs {
   renderer(key: string, output: OutputConfig, timeLimitMs?: number): Promise<Renderer>;
   /** The pools that something has asked for. */
   poolsRead(): Promise<Pool[]>;
+  /** What an output, or without one the records, has been derived from so far. */
+  usedBy(output?: string): Used;
+}
+
+export interface Used {
+  /** By `queryKey`. A pool's list is among them. */
+  reads: Map<string, { query: Query; answer: Answer }>;
+  pools: Map<string, Pool>;
+  /** The digests of its templates. */
+  templates: Set<string>;
 }
 
 type Renderer = (timestamp: Date) => Promise<Rendered<Buffer>>;
@@ -29,6 +41,8 @@ interface Lent {
   state?: State;
   logs?: Logs;
   budget?: Budget;
+  /** Why the guard does not let a cluster, or its share of a pool, count as read. */
+  distrusts?(cluster: string, pool?: string): string | undefined;
 }
 
 /** The time for each of so many renders, which leaves as much again for writing. */
@@ -40,22 +54,45 @@ export function openInputs(
   runtime: Runtime,
   reader: ClusterReader,
   now: Date,
-  { state, logs, budget }: Lent = {},
+  { state, logs, budget, distrusts }: Lent = {},
 ): Inputs {
   const { config } = runtime;
-  const pools = new Map<string, Promise<Pool>>();
+  const pools = new Map<string, Promise<[Pool, Used]>>();
+  const unused = (): Used => ({ reads: new Map(), pools: new Map(), templates: new Set() });
+  const uses = new Map<string | undefined, Used>();
+  const usedBy = (output?: string): Used =>
+    uses.get(output) ?? (uses.set(output, unused()).get(output) as Used);
 
-  function pool(name: string): Promise<Pool> {
+  const readerFor = ({ reads }: Used, pool?: string): ClusterReader => ({
+    clusters: reader.clusters,
+    async read(query) {
+      // The guard will ask, and need not wait for a second round trip.
+      if (distrusts && runtime.keepsState) void reader.read(identityQuery(query.cluster));
+      const why = distrusts?.(query.cluster, pool);
+      const answer: Answer = why ? { state: "unread", message: why } : await reader.read(query);
+      reads.set(queryKey(query), { query, answer });
+      return answer;
+    },
+  });
+
+  async function pool(name: string, user: Used): Promise<Pool> {
     const settings = Object.hasOwn(config.pools, name) ? config.pools[name] : undefined;
     if (!settings) throw new Error(`no pool is named ${JSON.stringify(name)}`);
+    const own = unused();
     const reading =
-      pools.get(name) ?? readPool(name, settings, reader, (cluster) => state?.of(`pool ${name}`, cluster));
+      pools.get(name) ??
+      readPool(name, settings, readerFor(own, name), (cluster) => state?.of(`pool ${name}`, cluster)).then(
+        (read): [Pool, Used] => [read, own],
+      );
     pools.set(name, reading);
-    return reading;
+    const [read, { reads }] = await reading;
+    for (const [key, each] of reads) user.reads.set(key, each);
+    user.pools.set(name, read);
+    return read;
   }
 
-  async function wholePool(name: string): Promise<Pool> {
-    const read = await pool(name);
+  async function wholePool(name: string, user: Used): Promise<Pool> {
+    const read = await pool(name, user);
     const reason = read.unread[0]?.message ?? read.tooFew;
     if (reason) throw new Held(reason);
     return read;
@@ -68,15 +105,17 @@ export function openInputs(
   ): Promise<[Template, Omit<RenderInputs, "allowSecrets" | "syntax">]> {
     const { partials, helpers, vars, env, dropIn } = config;
     const { engine, delimiters } = use;
+    const user = usedBy(queriers === "outputs" ? name : undefined);
     // The engine loads while the nodes are on their way.
     const [nodes, template] = await Promise.all([
-      use.pool === undefined ? undefined : wholePool(use.pool),
+      use.pool === undefined ? undefined : wholePool(use.pool, user),
       runtime.template({ location: use.template, engine, delimiters, partials, helpers }),
     ]);
+    user.templates.add(sha256(JSON.stringify([template.digest, vars, use.cluster])));
     return [
       template,
       {
-        reader: state?.noting(queriers, reader) ?? reader,
+        reader: state?.noting(queriers, readerFor(user)) ?? readerFor(user),
         cluster: use.cluster,
         vars,
         env,
@@ -89,12 +128,13 @@ export function openInputs(
   }
 
   return {
-    reader,
+    reader: readerFor(usedBy()),
+    usedBy,
     owner: config.owner ?? "",
     now,
-    pool,
+    pool: (name) => pool(name, usedBy()),
     lastKnownSources: (cluster) => state?.of("sources", cluster),
-    poolsRead: () => Promise.all(pools.values()),
+    poolsRead: async () => (await Promise.all(pools.values())).map(([read]) => read),
     async renderer(key, output, timeLimitMs) {
       const [template, inputs] = await prepare(key, output, "outputs");
       const rules = { allowSecrets: output.allowSecrets, syntax: syntaxOf(key, output), timeLimitMs };

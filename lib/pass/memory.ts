@@ -1,10 +1,12 @@
 import type { ProbeMemory } from "../dns/health/judge-by-probes.ts";
+import type { KnownHistories } from "./state/histories.ts";
 import type { KnownPause } from "./state/pause.ts";
 import type { KnownState } from "./state/slot.ts";
 
 /** What one pass leaves for the next. */
 export interface Memory {
   state: Map<string, KnownState>;
+  histories: KnownHistories;
   pause: KnownPause;
   /** A dry run's probes are not counted, so they must not stand in for any that are. */
   probes: Record<"counted" | "uncounted", ProbeMemory>;
@@ -12,7 +14,12 @@ export interface Memory {
 
 export function emptyMemory(): Memory {
   const probes = (): ProbeMemory => ({ last: new Map(), secrets: new Map() });
-  return { state: new Map(), pause: {}, probes: { counted: probes(), uncounted: probes() } };
+  return {
+    state: new Map(),
+    histories: new Map(),
+    pause: {},
+    probes: { counted: probes(), uncounted: probes() },
+  };
 }
 
 /** When the pass that has just ended wants its targets probed again, in epoch milliseconds. */

@@ -6,7 +6,8 @@ import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/obs
 import type { StoredObject } from "../store/store.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Pass } from "./context.ts";
-import type { Selection } from "./select.ts";
+import type { Part, Selection } from "./select.ts";
+import { Histories } from "./state/histories.ts";
 import { observeState, type State } from "./state/state.ts";
 
 export interface ObservedOutput {
@@ -22,6 +23,8 @@ export interface Observed {
   /** Every configured zone. */
   found: FoundZone[];
   state: State;
+  /** Empty where no state is kept. */
+  histories: Map<Part, Histories>;
   /** Present if there are zones. */
   dns?: typeof import("../dns/stages.ts");
   /** From before any cluster is read. */
@@ -40,12 +43,23 @@ export async function observe(
       return { key, config, error: messageOf(error) };
     }
   };
-  const [outputs, zones, dns] = await Promise.all([
+  const parts = runtime.keepsState ? selection.parts : [];
+  const kept = { store: runtime.store, owner: runtime.config.owner, known: runtime.memory.histories };
+  const [outputs, zones, dns, histories] = await Promise.all([
     Promise.all(selection.outputs.map(head)),
     Promise.all(selection.zones.map((zone) => observeZone(zone, signal))),
     selection.zones.length > 0 ? import("../dns/stages.ts") : undefined,
+    Promise.all(parts.map(async (part) => [part, await new Histories(part, kept).observe(signal)] as const)),
   ]);
   // State stands in for clusters, so it too must be no older than the destinations.
   const state = await observeState(runtime, selection, budget);
-  return { outputs, zones, found: selection.found, state, dns, now: runtime.now() };
+  return {
+    outputs,
+    zones,
+    found: selection.found,
+    state,
+    histories: new Map(histories),
+    dns,
+    now: runtime.now(),
+  };
 }

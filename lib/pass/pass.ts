@@ -3,8 +3,6 @@ import type { Outcomes } from "../util/steps.ts";
 import { apply } from "./apply.ts";
 import { budgetUntil } from "./budget.ts";
 import type { Pass, StageOptions } from "./context.ts";
-import { derive } from "./derive.ts";
-import { openInputs } from "./inputs.ts";
 import { observe } from "./observe.ts";
 import { guard, type Plan, plan, probe } from "./plan.ts";
 import { Progress } from "./progress.ts";
@@ -12,6 +10,7 @@ import type { Report } from "./report.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Scope, type Selection, select } from "./select.ts";
 import { findStop } from "./state/pause.ts";
+import { deriveVetted } from "./vet.ts";
 export interface PassOptions extends Scope, StageOptions {
   dryRun?: boolean;
   /** Given each plan once it is guarded, and before it is applied. */
@@ -37,18 +36,22 @@ async function attempt(
   options.onProgress?.("Reading the store and zones");
   const observed = await observe(selection, signal, pass);
   options.onProgress?.("Reading clusters and comparing");
-  const lent = { state: observed.state, logs: options.diffs ? progress.logs : undefined, budget };
-  const inputs = openInputs(runtime, runtime.clusters.reader(budget.reading()), observed.now, lent);
+  const reader = runtime.clusters.reader(budget.reading());
 
-  for await (const derived of derive(observed, inputs, pass)) {
+  for await (const derived of deriveVetted(
+    observed,
+    reader,
+    options.diffs ? progress.logs : undefined,
+    pass,
+  )) {
     const facts = await probe(observed, derived, probes, pass);
     const planned = await plan(facts);
-    const guarded = await guard(planned, facts, options.approve);
+    const guarded = await guard(planned, facts, options.approve, progress.heldDigests());
     options.onPlan?.(guarded);
     const results = dryRun ? undefined : await apply(guarded, facts, outcomes, pass);
     await progress.add(guarded, facts, outcomes, results);
+    if (derived.isLast) progress.addReadings(await derived.inputs.poolsRead(), observed);
   }
-  progress.addReadings(await inputs.poolsRead(), observed);
 }
 
 /** Attempts until nothing has lost a race. While writes are paused, it is a dry run. Throws only `ConfigError`. */

@@ -5,14 +5,18 @@ import type { HealthJob } from "../dns/health/probe.ts";
 import type { Unpublished } from "../dns/model/wanted.ts";
 import type { ZonePlan } from "../dns/plan/steps.ts";
 import type { DnsFacts } from "../dns/plan/zones.ts";
+import type { ObservedZone } from "../dns/zones/observe.ts";
+import type { InputHold } from "../guard/inputs.ts";
 import { compareText } from "../util/collections.ts";
 import type { Problem } from "../util/problems.ts";
 import type { Step } from "../util/steps.ts";
 import type { Pass } from "./context.ts";
-import { type Derived, hasCommands } from "./derive.ts";
+import { hasCommands } from "./derive.ts";
 import type { Observed } from "./observe.ts";
 import type { OutputReport } from "./report.ts";
+import type { HistoryStep } from "./state/histories.ts";
 import type { StateStep } from "./state/slot.ts";
+import type { Vetted } from "./vet.ts";
 
 export interface FilePlan extends Step {
   report: OutputReport;
@@ -27,10 +31,13 @@ export interface FilePlan extends Step {
  */
 export interface Plan {
   state: StateStep[];
+  histories: HistoryStep[];
   probeCounts?: CountStep;
   /** Each with its creation, health checks and records. */
   zones: ZonePlan[];
   files: FilePlan[];
+  /** The inputs that the guard does not let through. A zone's held deletions are in its own plan. */
+  holds: InputHold[];
   /** What belongs to no one zone or file. */
   problems: Problem[];
   /** What was left out before it reached a zone. */
@@ -40,13 +47,13 @@ export interface Plan {
 /** What a plan is made from. The bodies that it names are here. */
 export interface Facts {
   observed: Observed;
-  derived: Derived;
+  derived: Vetted;
   zones?: DnsFacts;
 }
 
 export async function probe(
   observed: Observed,
-  derived: Derived,
+  derived: Vetted,
   memory: ProbeMemory,
   pass: Pass,
 ): Promise<Facts> {
@@ -66,10 +73,22 @@ export async function probe(
     signal: pass.budget.final,
   };
   const health = await dns.probeHealth(derived.records.wanted, job);
-  return { observed, derived, zones: { ...job, ...derived.records, health, stateSteps: state.stepsFor } };
+  const historyOf =
+    derived.zones.size > 0
+      ? ({ zone }: ObservedZone) => derived.zones.get(zone) ?? { history: {} }
+      : undefined;
+  return {
+    observed,
+    derived,
+    zones: { ...job, ...derived.records, health, stateSteps: state.stepsFor, historyOf },
+  };
 }
 
-export async function plan({ observed: { state, dns }, derived, zones }: Facts): Promise<Plan> {
+export async function plan({
+  observed: { state, dns, histories, now },
+  derived,
+  zones,
+}: Facts): Promise<Plan> {
   // First, since the other steps name these.
   const stateSteps = await state.plan(derived.isLast);
   const files = derived.files.map((file): FilePlan => {
@@ -81,6 +100,8 @@ export async function plan({ observed: { state, dns }, derived, zones }: Facts):
   const { problems = [], unpublished = [] } = zones?.wanted ?? {};
   return {
     state: stateSteps,
+    histories: derived.isLast ? [...histories.values()].flatMap((each) => each.plan(now)) : [],
+    holds: derived.holds.toSorted((a, b) => compareText(a.digest, b.digest)),
     probeCounts: zones?.health.step,
     zones: (zones && (await dns?.planZones(zones))) ?? [],
     files: files.sort((a, b) => compareText(a.id, b.id)),
@@ -93,9 +114,10 @@ export async function guard(
   planned: Plan,
   { observed, zones }: Facts,
   approve: readonly string[] = [],
+  heldBefore: readonly string[],
 ): Promise<Plan> {
   return {
     ...planned,
-    zones: (zones && (await observed.dns?.guardZones(planned.zones, zones, approve))) ?? [],
+    zones: (zones && (await observed.dns?.guardZones(planned.zones, zones, approve, heldBefore))) ?? [],
   };
 }

@@ -4,7 +4,8 @@ import type { Pool } from "../cluster/types.ts";
 import type { ZoneResult } from "../dns/apply/result.ts";
 import { type FoundZone, zoneStepId } from "../dns/zones/observe.ts";
 import type { Zone } from "../dns/zones/zone.ts";
-import { type Problem, warning } from "../util/problems.ts";
+import type { InputHold } from "../guard/inputs.ts";
+import { failure, type Problem, warning } from "../util/problems.ts";
 import type { Outcomes } from "../util/steps.ts";
 import type { FileResult, Results } from "./apply.ts";
 import type { Pass } from "./context.ts";
@@ -28,6 +29,8 @@ export class Progress {
   readonly #state = new Map<string, StateSlot>();
   readonly #approved = new Set<string>();
   readonly #journalProblems: Problem[] = [];
+  readonly #holds = new Map<string, InputHold>();
+  #guardProblems: Problem[] = [];
   #dnsProblems: Problem[] = [];
   /** Zones that were created, or could not be. */
   #made: FoundZone[] = [];
@@ -40,8 +43,21 @@ export class Progress {
   }
 
   /** Without `results`, the plan is reported as what would happen. What was written goes into the journal. */
-  async add(plan: Plan, { observed, zones }: Facts, outcomes: Outcomes, results?: Results): Promise<void> {
+  async add(
+    plan: Plan,
+    { observed, derived, zones }: Facts,
+    outcomes: Outcomes,
+    results?: Results,
+  ): Promise<void> {
     for (const file of results?.files ?? plan.files) this.#files.set(file.report.key, file);
+    for (const hold of plan.holds) this.#holds.set(hold.digest, hold);
+    for (const digest of derived.approved) this.#approved.add(digest);
+    // Zones need no store, so only outputs miss its history.
+    const trouble = observed.outputs.length > 0 && observed.histories.get("outputs")?.trouble;
+    const unstored = trouble
+      ? [warning("history-not-stored", "store", `the guard's history of outputs is not kept: ${trouble}`)]
+      : [];
+    this.#guardProblems = [...derived.problems, ...unstored];
     const { dns } = observed;
     if (!dns || !zones) return;
     const { plans = plan.zones, verdicts = zones.health, made = [] } = results?.zones ?? {};
@@ -55,7 +71,8 @@ export class Progress {
       const result = dns.zoneResult(now, now.error ? undefined : own, outcomes);
       const earlier = this.#zones.get(zone.zone);
       this.#zones.set(zone.zone, earlier ? dns.afterAttempts(earlier, result) : result);
-      if (own?.hold?.approved) this.#approved.add(own.hold.digest);
+      const { hold } = own?.verdict ?? {};
+      if (hold?.approved) this.#approved.add(hold.digest);
       return journalChanges(this.#pass.runtime, "sync", result, this.#pass.budget.closing);
     });
     this.#journalProblems.push(...(await Promise.all(adding)).flat());
@@ -80,6 +97,10 @@ export class Progress {
     };
   }
 
+  heldDigests(): string[] {
+    return [...this.#zones.values()].flatMap(({ report }) => report.held?.digest ?? []);
+  }
+
   hasWritten(): boolean {
     return (
       [...this.#files.values()].some(
@@ -96,7 +117,13 @@ export class Progress {
     const results = [...this.#files.values(), ...this.#zones.values()];
     const { unread, problems } = stateFindings([...this.#state.values()]);
     const unmatched = (options.approve ?? []).filter((digest) => !this.#approved.has(digest));
+    const holds = [...this.#holds.values()].map(({ digest, subject, reason }) => ({
+      digest,
+      subject,
+      reason,
+    }));
     return summarize({
+      holds,
       dryRun,
       paused,
       startedAt: this.#startedAt,
@@ -111,6 +138,8 @@ export class Progress {
         ...problems,
         ...this.#journalProblems,
         ...this.#dnsProblems,
+        ...this.#guardProblems,
+        ...holds.map(({ subject, reason }) => failure("needs-approval", subject, reason)),
         ...results.flatMap((result) => result.problems),
         ...unmatched.map((digest) =>
           warning("approval-unmatched", `approve ${digest}`, "no held deletions have this digest"),

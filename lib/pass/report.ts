@@ -46,6 +46,8 @@ export interface Report {
   pools: PoolReport[];
   /** Absent if there is none. */
   unread?: UnreadCluster[];
+  /** What waits for `--approve DIGEST`, besides a zone's deletions. Absent if there is none. */
+  holds?: { digest: string; subject: string; reason: string }[];
   /** What belongs to no single output or record change. */
   problems: Problem[];
   /** What templates gave to `log`, where the pass was asked for diffs. Absent if there is none. */

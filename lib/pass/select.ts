@@ -24,6 +24,7 @@ export interface Scope {
 
 /** The destinations that a pass works on. */
 export interface Selection {
+  parts: readonly Part[];
   schedule?: string;
   outputs: [key: string, config: OutputConfig][];
   zones: FoundZone[];
@@ -44,6 +45,7 @@ export async function select(
   const found = needsZones ? await findZones(await runtime.zones(), signal) : [];
   if (only.length === 0) {
     return {
+      parts,
       schedule: share?.schedule,
       outputs: outputs.filter(([key]) => share?.outputs.includes(key) ?? true),
       zones: found.filter(({ zone }) => share?.zones.includes(zone.config) ?? true),
@@ -59,6 +61,7 @@ export async function select(
     throw new ConfigError(`only: no output or zone here is named ${JSON.stringify(unknown[0])}; ${hint}`);
   }
   return {
+    parts,
     outputs: outputs.filter(([key]) => only.includes(key)),
     zones: found.filter(
       (zone) => unidentified.includes(zone) || only.some((name) => isZoneCalled(zone, name)),

@@ -3,7 +3,10 @@ import { compareText } from "../util/collections.ts";
 import type { Problem } from "../util/problems.ts";
 import type { Report, Totals } from "./report.ts";
 
-type Findings = Pick<Report, "dryRun" | "paused" | "store" | "outputs" | "zones" | "unread" | "problems"> & {
+type Findings = Pick<
+  Report,
+  "dryRun" | "paused" | "store" | "outputs" | "zones" | "unread" | "holds" | "problems"
+> & {
   startedAt: Date;
   pools: Pool[];
   logged?: ReadonlyMap<string, string[]>;
@@ -30,6 +33,7 @@ export function summarize({
   zones,
   pools,
   unread = [],
+  holds = [],
   logged = new Map(),
   problems: found,
 }: Findings): Report {
@@ -80,6 +84,7 @@ export function summarize({
       .map(({ name, nodes, allIPs }) => ({ name, nodes: nodes.length, addresses: allIPs.length }))
       .sort((a, b) => compareText(a.name, b.name)),
     ...(unread.length > 0 && { unread }),
+    ...(holds.length > 0 && { holds }),
     problems,
     ...(logs.length > 0 && { logs }),
     totals,

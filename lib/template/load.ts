@@ -65,7 +65,10 @@ export async function findQueries(files: TemplateFiles, vars: object): Promise<Q
 
 async function compile(texts: Texts): Promise<Template> {
   const [engine, { templateOf }] = await Promise.all([engines[texts.engine](), import("./render.ts")]);
-  return templateOf(await engine(await sourcesOf(texts)), texts.main.location);
+  const digest = sha256(
+    JSON.stringify([texts.main.text, texts.partials.map(([name, { text }]) => [name, text])]),
+  );
+  return { ...templateOf(await engine(await sourcesOf(texts)), texts.main.location), digest };
 }
 
 export async function loadTemplate(files: TemplateFiles): Promise<Template> {

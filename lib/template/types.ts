@@ -36,6 +36,8 @@ export interface Rendered<Result> {
  * that names file and line for a fault in the template. No message holds a Secret's content or a variable's value.
  */
 export interface Template {
+  /** Of its text and its partials, wherever they are kept. */
+  digest?: string;
   renderFile(inputs: RenderInputs): Promise<Rendered<Buffer>>;
   /** The result parsed as YAML, in which no interpolated text can change the structure. */
   renderData(inputs: RenderInputs): Promise<Rendered<unknown>>;

@@ -141,7 +141,7 @@ test("a target keeps the type that a departing alias needs, until the alias is d
   await settle(world);
   world.clusters.main = [ingress("origin", origin, ["2001:db8::1"])];
   expect(actions(await settle(world))).toEqual([
-    `skip ${app} A`,
+    `delete-later ${app} A`,
     `skip ${origin} A`,
     `create ${origin} AAAA`,
   ]);

@@ -59,7 +59,7 @@ async function check(first, second, foreign, { shared, deleteAfter }) {
     world.time += 180_000;
     accepted = 0;
     const report = await settle(world);
-    expect(report.batches).toHaveLength(accepted);
+    expect(report.sent).toBe(accepted);
     expect(world.route53.sets(world.zoneId)).toEqual(expect.arrayContaining(theirs));
 
     // The only claimant of a name, asking for plain addresses, gets exactly those.

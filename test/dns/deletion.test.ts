@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { guardDeletions } from "../../lib/dns/plan/deletion-guard.ts";
 import { runPass } from "../../lib/pass/pass.ts";
 import { node } from "../support/objects.ts";
 import { actions, createWorld } from "../support/world.ts";
@@ -18,7 +17,7 @@ test("a name goes only after deleteAfter, and waiting is idle", async () => {
   const world = await withHosts(2);
   world.config.dns.records = hosts(1);
   expect((await world.sync()).zones[0].changes).toMatchObject([
-    { action: "skip", reason: "no longer wanted; it will be deleted after 2030-01-01T00:02:00.000Z" },
+    { action: "delete-later", reason: "no longer wanted; it will be deleted after 2030-01-01T00:02:00.000Z" },
   ]);
   world.takeBatches();
   world.time += 119_000;
@@ -48,15 +47,10 @@ test.each([
   [5, 17, false],
   [6, 20, false],
   [7, 20, true],
-])("%i of %i names leaving: held is %s", (leaving, owned, held) => {
-  const departures = {
-    scope: "",
-    leaving: hosts(leaving).map(({ name }) => name),
-    unsure: 0,
-    owned,
-    guarded: owned,
-  };
-  expect(guardDeletions(departures, 30) !== undefined).toBe(held);
+])("%i of %i names leaving: held is %s", async (leaving, owned, held) => {
+  const world = await withHosts(owned);
+  world.config.dns.records = hosts(owned).slice(leaving);
+  expect((await world.sync()).zones[0].held !== undefined).toBe(held);
 });
 
 test("a digest releases exactly the deletions that it was given for", async () => {
@@ -65,16 +59,16 @@ test("a digest releases exactly the deletions that it was given for", async () =
   const first = await world.sync();
   expect(first).toMatchObject({ ok: false, totals: { held: 5, update: 5 } });
 
-  world.config.dns.records.pop();
+  world.config.dns.records = hosts(6);
   const second = await world.sync({ approve: [first.zones[0].held.digest] });
   expect(second.problems).toMatchObject([{ message: "no held deletions have this digest" }]);
   expect(Object.keys(world.records())).toHaveLength(10);
 
   expect(await world.sync({ approve: [second.zones[0].held.digest] })).toMatchObject({
     ok: true,
-    totals: { delete: 6 },
+    totals: { delete: 4 },
   });
-  expect(Object.keys(world.records())).toHaveLength(4);
+  expect(Object.keys(world.records())).toHaveLength(6);
 });
 
 test("names that are still waiting count, so a loss in waves is held", async () => {
@@ -114,7 +108,7 @@ test.each(["0s", "2m"])("new names do not lift a hold, with deleteAfter %s", asy
   expect(world.takeBatches()).toEqual([]);
 
   world.config.dns.records = hosts(60).slice(1);
-  expect(actions(await world.sync())).toContain("delete h0.example.com A");
+  expect(actions(await world.sync())).toContain("held h0.example.com A");
 });
 
 test("the wait counts from when a slow cluster answered, not from when it was asked", async () => {

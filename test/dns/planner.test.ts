@@ -120,9 +120,12 @@ test.each([
   const rows = Array.from({ length: owned }, (_, n) => `n${n} A ${one}`);
   const [listing, wanted] = [ours(...rows), rows.slice(gone)];
   const { departures } = planned(listing, wanted);
-  const hold = guardDeletions(departures, 30);
+  const judged = (approve = []) =>
+    guardDeletions([{ departures, history: {} }], { maxDeletePercent: 30, approve, now: new Date(start) })[0]
+      .hold;
+  const hold = judged();
   const actionsUnder = (verdict) =>
     told(planned(listing, wanted, { hold: verdict })).map((line) => line.split(" ")[0]);
   expect(actionsUnder(hold)).toEqual(Array(gone).fill(action));
-  expect(actionsUnder(guardDeletions(departures, 30, [hold?.digest]))).toEqual(Array(gone).fill("delete"));
+  expect(actionsUnder(judged([hold?.digest]))).toEqual(Array(gone).fill("delete"));
 });

@@ -47,10 +47,11 @@ export async function worldOf(objects: object[], dns: object = {}): Promise<Worl
 export async function settle(world: World) {
   world.takeBatches();
   const report = await world.sync();
+  const sent = world.route53.calls.filter(({ action }) => action === "ChangeResourceRecordSets").length;
   const batches = world.takeBatches();
   await world.sync();
-  expect(world.takeBatches()).toEqual([]);
-  return { ...report, batches };
+  expect(world.route53.calls.splice(0).filter(({ action }) => action.startsWith("Change"))).toEqual([]);
+  return { ...report, batches, sent };
 }
 
 export function setsAt(world: World, name: string) {

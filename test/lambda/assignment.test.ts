@@ -72,7 +72,8 @@ test("one schedule's queries do not end another's outage", async () => {
     expect((await invoke(world, "render-x")).unread).toMatchObject([{ since }]);
     expect((await invoke(world, "render")).ok).toBe(true);
   }
-  expect(readdirSync(join(world.folder, "out/_kubecast/clusters"))).toHaveLength(1);
+  // The outage, and the guard's history.
+  expect(readdirSync(join(world.folder, "out/_kubecast/clusters"))).toHaveLength(2);
 });
 
 test("schedules that count probes at once keep each other's counts, and forget what has left", async () => {

@@ -11,7 +11,7 @@ import { nextPass } from "../../lib/watch/pace.ts";
 import { rememberDestinations } from "../../lib/watch/remember.ts";
 import { ingress } from "../dns/workloads.ts";
 import { node } from "../support/objects.ts";
-import { actions, createWorld } from "../support/world.ts";
+import { actions, createWorld, isHistory } from "../support/world.ts";
 
 const { signal } = new AbortController();
 const paused = { since: "2030-01-01T00:00:00.000Z", reason: "upgrade" };
@@ -139,7 +139,8 @@ test("a paused watch looks again within a minute, even with no resync", () => {
 
 test("the journal has each applied change, and a batch that undoes it", async () => {
   const world = await edgeWorld();
-  const before = structuredClone(world.route53.sets(world.zoneId));
+  const sets = () => structuredClone(world.route53.sets(world.zoneId).filter((set) => !isHistory(set)));
+  const before = sets();
   await world.sync();
   world.move(two);
   world.config.dns.records.pop();
@@ -149,7 +150,7 @@ test("the journal has each applied change, and a batch that undoes it", async ()
   const { entries } = await world.journal({ since: new Date(world.time), name: edge });
   expect(entries).toMatchObject([{ version: 1, by: "sync", changes: [{ before: { values: [one] } }] }]);
   world.route53.model.changeResourceRecordSets({ HostedZoneId: world.zoneId, ChangeBatch: entries[0].undo });
-  expect(world.route53.sets(world.zoneId)).toEqual(before);
+  expect(sets()).toEqual(before);
 
   writeFileSync(join(world.store.location, entries[0].key), "{}");
   expect(await world.journal()).toMatchObject({ entries: [{}], problems: [{ source: entries[0].key }] });

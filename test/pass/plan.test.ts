@@ -31,7 +31,7 @@ function stepsOf({ state, probeCounts, zones, files }) {
     ...zones.flatMap((zone) => [
       ...(zone.create ? [[{ id: zone.id, needs: [] }, "new zone"]] : []),
       ...zone.checks.create.map((step) => [step, `check ${step.target}`]),
-      ...zone.records.map((step) => [step, step.name]),
+      ...zone.records.filter(({ reports }) => reports.length > 0).map((step) => [step, step.name]),
       ...zone.checks.delete.map((step) => [step, "spare check"]),
     ]),
     ...files.filter(({ report }) => report.action !== "unchanged").map((step) => [step, step.id]),

@@ -27,7 +27,10 @@ async function twoClusters({ pool = {}, dns = {} } = {}) {
   world.clusters = { c1: [at(1), web("app", 1), web("one", 1)], c2: [at(2), web("app", 2), web("two", 2)] };
   expect((await world.sync()).ok).toBe(true);
   const folder = join(world.folder, "out/_kubecast/clusters");
-  const paths = () => readdirSync(folder).map((name) => join(folder, name));
+  const paths = () =>
+    readdirSync(folder)
+      .map((name) => join(folder, name))
+      .filter((path) => !readFileSync(path, "utf8").includes('"about":"history'));
   const documents = () => paths().map((path) => readFileSync(path, "utf8"));
   const file = () => readFileSync(join(world.folder, "out/ips"), "utf8").trim().split(" ");
   /** c2 dies, while c1 moves to .3 and drops a name. */
@@ -216,7 +219,7 @@ test("a watch makes no call to S3 on an idle pass while a cluster is down", asyn
   const store = { ...Object.fromEntries(spies), location: "s3://bucket", isRemote: true };
   const { runtime } = rememberDestinations({ ...real, store }, () => {});
   await runPass(runtime);
-  expect(store.get).toHaveBeenCalledTimes(2);
+  expect(store.get).toHaveBeenCalledTimes(4);
   vi.clearAllMocks();
   expect((await runPass(runtime)).unread).toMatchObject([{ standsIn: true }]);
   expect(spies.flatMap(([, spy]) => spy.mock.calls)).toEqual([]);

@@ -13,7 +13,7 @@ test("a pass changes no record, marker or health check", async () => {
   const stage = await open("markers");
   stage.minute += 59;
   const report = await stage.json("sync");
-  expect(actions(report)).toEqual(["skip old.example.com TXT", ...held]);
+  expect(actions(report)).toEqual(["delete-later old.example.com TXT", ...held]);
   expect(report).toMatchObject({ problems: [], totals: { unchanged: 42 } });
   expect(stage.writes()).toEqual([]);
 });

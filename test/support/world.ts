@@ -79,19 +79,23 @@ export async function createWorld(
       return Object.fromEntries(entries);
     },
 
-    markers: (id = zoneId) => route53.sets(id).filter((set) => set.Name.includes("._kubecast.")),
+    markers: (id = zoneId) =>
+      route53.sets(id).filter((set) => set.Name.includes("._kubecast.") && !isHistory(set)),
 
-    /** The changes of each batch sent since the last call. */
+    /** The changes of each batch sent since the last call, without the guard's history. */
     takeBatches() {
       const sent = route53.calls.splice(0).filter((call) => call.action === "ChangeResourceRecordSets");
-      return sent.map((call) => call.input.ChangeBatch.Changes);
+      const batches = sent.map((call) => call.input.ChangeBatch.Changes);
+      return batches
+        .map((changes) => changes.filter((change) => !isHistory(change.ResourceRecordSet)))
+        .filter((changes) => changes.length > 0);
     },
   };
 
   function sourceOf(cluster: string) {
     return {
       open: () => async (query) => {
-        world.reads.push(`${cluster}/${query.resource}`);
+        if (!query.optional) world.reads.push(`${cluster}/${query.resource}`);
         const scopes = [cluster, `${cluster}/${query.resource}`, `${cluster}/namespaces/${query.namespace}`];
         if (scopes.some((scope) => world.unreadable.has(scope))) {
           throw new Error("the request timed out");
@@ -115,3 +119,5 @@ export function actions(report: Report): string[] {
     zone.changes.map(({ action, name, type }) => `${action} ${name} ${type}`),
   );
 }
+
+export const isHistory = ({ Name }: { Name: string }): boolean => /^history-\w+\._kubecast\./.test(Name);

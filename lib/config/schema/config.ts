@@ -102,6 +102,14 @@ const output = z.strictObject({
     .optional()
     .describe("Default: by the key's extension, else text/plain."),
   raw: z.boolean().optional().describe("Neither check nor escape the result, whatever its type."),
+  maxDeletePercent: z
+    .number()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe(
+      "Hold the file when five or more objects of a kind, and over this share, go within an hour. Default: 30.",
+    ),
   allowEmpty: z.boolean().default(false).describe("Publish a result that is empty or only white space."),
   allowSecrets: z.boolean().default(false).describe("Let the template read Secrets."),
   ...installKeys,

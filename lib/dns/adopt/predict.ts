@@ -17,7 +17,10 @@ export function predictSync(
   inputs: RecordsInputs & { rules: DnsConfig },
 ): Pick<ZoneReport, "held" | "unchanged" | "changes"> & { problems: Problem[] } {
   const unguarded = planRecords(inputs);
-  const hold = guardDeletions(unguarded.departures, inputs.rules.maxDeletePercent);
+  const [{ hold } = {}] = guardDeletions([{ departures: unguarded.departures, history: {} }], {
+    ...inputs.rules,
+    now: inputs.now,
+  });
   const next = hold ? planRecords({ ...inputs, hold }) : unguarded;
   const { problems, unchanged } = next;
   const eventual = changesOf(planRecords({ ...inputs, rules: { ...inputs.rules, deleteAfter: 0 } }));

@@ -31,7 +31,7 @@ class OutOfTime extends Error {}
 /** Sends the writes, in order, in as few batches as the limits allow. */
 export async function applyWrites(job: Applying): Promise<void> {
   const { writes, outcomes } = job;
-  for (const { id, refused } of writes) if (refused) outcomes.set(id, { state: "failed", reason: refused });
+  for (const { id, refused } of writes) if (refused) outcomes.set(id, refused);
   let rest: Outcome = { state: "deferred" };
   try {
     const raced = (await releasesAreStale(job)) || (await sendAll(job));

@@ -1,6 +1,6 @@
 // What a zone's plan came to, or would come to.
 
-import type { Problem } from "../../util/problems.ts";
+import { type Problem, warning } from "../../util/problems.ts";
 import type { Outcome, Outcomes } from "../../util/steps.ts";
 import {
   type CheckCounts,
@@ -11,7 +11,7 @@ import {
 } from "../model/report.ts";
 import { stillHeld } from "../plan/deletion-guard.ts";
 import { byRecord } from "../plan/records.ts";
-import type { ZonePlan } from "../plan/steps.ts";
+import { historyStepId, type ZonePlan } from "../plan/steps.ts";
 import type { Change, RecordStep } from "../plan/writes.ts";
 import type { FoundZone } from "../zones/observe.ts";
 import { outOfTime } from "./checks.ts";
@@ -34,14 +34,16 @@ export function zoneResult(zone: FoundZone, plan?: ZonePlan, outcomes: Outcomes 
   const ended = (state: Outcome["state"]): RecordStep[] =>
     records.filter((step) => outcomes.get(step.id)?.state === state);
   const changes = records.flatMap((step) => {
-    const outcome = step.refused ? { state: "failed" as const, reason: step.refused } : outcomes.get(step.id);
+    const outcome = step.refused ?? outcomes.get(step.id);
     return step.reports.map((change) => asEnded(change, outcome));
   });
   const count = (action: keyof CheckCounts): number =>
     plan?.checks[action].filter((step) => (outcomes.get(step.id)?.state ?? "applied") === "applied").length ??
     0;
-  const held = stillHeld(plan?.hold);
-  const deferred = ended("deferred").length;
+  const held = stillHeld(plan?.verdict?.hold);
+  const deferred = ended("deferred").filter(({ reports }) => reports.length > 0).length;
+  const history = plan && outcomes.get(historyStepId(plan));
+  const unstored = history?.state === "failed" && `the guard's history is not stored: ${history.reason}`;
   return {
     report: {
       name,
@@ -57,10 +59,12 @@ export function zoneResult(zone: FoundZone, plan?: ZonePlan, outcomes: Outcomes 
     },
     problems: [
       ...(plan?.problems ?? []),
+      ...(unstored ? [warning("history-not-stored", `zone ${name}`, unstored)] : []),
       ...(deferred > 0 ? [outOfTime(name, `${deferred} names to go`)] : []),
     ],
     applied: ended("applied").flatMap((step) => step.reports),
-    written: ended("applied").flatMap((step) => step.changes),
+    // Undoing an entry must not depend on a history that has moved on.
+    written: ended("applied").flatMap((step) => (step.reports.length > 0 ? step.changes : [])),
     raced: ended("raced").length > 0,
   };
 }

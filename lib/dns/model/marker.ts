@@ -16,6 +16,8 @@ export interface Marker {
   from: string[];
   /** Since when the name is no longer wanted, in epoch seconds. */
   goneSince?: number;
+  /** The types that `goneSince` is about, where the name keeps others. */
+  leaving?: string[];
   /** On a held deletion: how many names the owner had then. */
   heldAmong?: NameCounts;
 }
@@ -53,6 +55,7 @@ export function markerSet(at: string, marker: Marker): RecordSet {
     ...types.map(([type, digest]) => `${type}=${digest}`),
     ...(marker.from.length > 0 ? [`from=${marker.from.join(",")}`] : []),
     ...(marker.goneSince === undefined ? [] : [`gone=${marker.goneSince}`]),
+    ...(marker.leaving ? [`leaving=${marker.leaving.join(",")}`] : []),
     ...(marker.heldAmong ? [`held=${marker.heldAmong.guarded}/${marker.heldAmong.owned}`] : []),
   ];
   return plainSet(at, "TXT", markerTtl, [quoteTxt(fields.join(" "))]);
@@ -80,5 +83,5 @@ export function parseMarker(set: RecordSet): Marker | undefined {
   if (gone === undefined) return marker;
   const [, guarded, owned] = /^(\d+)\/(\d+)$/.exec(fields.get("held") ?? "") ?? [];
   const heldAmong = owned === undefined ? undefined : { guarded: Number(guarded), owned: Number(owned) };
-  return { ...marker, goneSince: Number(gone), heldAmong };
+  return { ...marker, goneSince: Number(gone), leaving: fields.get("leaving")?.split(","), heldAmong };
 }

@@ -1,7 +1,7 @@
 import type { DnsConfig } from "../../config/schema/dns.ts";
 import type { Marker } from "../model/marker.ts";
 import { normalizeName } from "../model/names.ts";
-import type { NameState, Ownership } from "../model/ownership.ts";
+import type { NameState, OwnedSet, Ownership } from "../model/ownership.ts";
 import { type RecordSet, viewOf } from "../model/record-set.ts";
 import type { RecordChange } from "../model/report.ts";
 import type { UnknownInput } from "../model/wanted.ts";
@@ -14,6 +14,21 @@ export interface PlanContext {
   shared: boolean;
   ownership: Ownership;
   unknowns: UnknownInputs;
+  /** Makes unwanted sets wait, and the guard count them. Without it they go at once. */
+  leave?(state: NameState, sets: readonly OwnedSet[]): Leaving;
+  /** The tags of the sources with a guard of their own that feed a name. */
+  ownGuardTags?(name: string): string[];
+}
+
+/** What a marker says of sets that are no longer wanted. */
+export type Wait = Pick<Marker, "goneSince" | "leaving" | "heldAmong">;
+
+/** What becomes of sets that nothing wants. */
+export interface Leaving {
+  edits: Edit[];
+  notes: RecordChange[];
+  /** By the marker's name, where they stay for now. */
+  waits: Map<string, Wait>;
 }
 
 /** What becomes of one type under one marker. */
@@ -26,7 +41,7 @@ export interface Edit {
   /** What the marker records for the type afterwards; absent once it is no longer owned. */
   digest?: string;
   /** The marker's other fields afterwards. */
-  stamp?: Pick<Marker, "from" | "goneSince" | "heldAmong"> & { owner?: string };
+  stamp?: Pick<Marker, "from"> & Wait & { owner?: string };
   change: RecordChange;
 }
 

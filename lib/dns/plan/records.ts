@@ -6,20 +6,20 @@ import type { BalanceRules } from "../balance/hosts.ts";
 import { innerNamesInUse } from "../balance/in-use.ts";
 import type { Health } from "../health/checked.ts";
 import { isInnerName } from "../model/inner-names.ts";
-import { readOwnership } from "../model/ownership.ts";
+import { type OwnedSet, readOwnership } from "../model/ownership.ts";
 import type { RecordSet } from "../model/record-set.ts";
 import type { RecordChange, ZoneReport } from "../model/report.ts";
-import type { Unpublished, WantedInZone } from "../model/wanted.ts";
+import type { ConfiguredInput, Unpublished, WantedInZone } from "../model/wanted.ts";
 import { aliasTargetsInUse, chooseAliases, ownZoneId } from "../wanted/aliases.ts";
 import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { resolveClaims } from "../wanted/resolve-claims.ts";
 import { indexUnknowns } from "../wanted/unknown-inputs.ts";
-import type { Departures, Hold } from "./deletion-guard.ts";
-import { planGoneNames, planUnusedName } from "./gone-names.ts";
+import { type Departures, type Hold, type NameFate, ownGuardTag } from "./deletion-guard.ts";
+import { leave, planGoneName, planLeaving } from "./gone-names.ts";
 import { keepAliasesWhole } from "./keep-aliases-whole.ts";
 import type { NamePlan, PlanContext } from "./name-plan.ts";
 import { type OrderedWrite, orderWrites } from "./order-writes.ts";
-import { planWantedName } from "./wanted-name.ts";
+import { isWaiting, planWantedName } from "./wanted-name.ts";
 import { fitsBatch, sizeOf, writesOf } from "./writes.ts";
 
 export interface RecordsInputs {
@@ -32,6 +32,7 @@ export interface RecordsInputs {
   balancing: BalanceRules;
   /** Default: everything is healthy. */
   health?: Health;
+  configured?: readonly ConfiguredInput[];
   /** Absent until the guard has judged the departures. */
   hold?: Hold;
   now: Date;
@@ -67,11 +68,28 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
     ...shaped.unknowns,
     ...aliasTargetsInUse(zone, outerSets, listing, ownership),
   ]);
-  const context: PlanContext = { owner, policy: rules.policy, shared: zone.shared, ownership, unknowns };
+  const plain: PlanContext = { owner, policy: rules.policy, shared: zone.shared, ownership, unknowns };
+  const timing = { now, readBy: inputs.readBy ?? now, deleteAfter: rules.deleteAfter };
+  const held = new Set(hold?.names);
+  const unwanted = new Map<string, readonly OwnedSet[]>();
+  const ownGuards = (inputs.configured ?? []).filter(
+    (each) => !each.part && each.maxDeletePercent !== undefined,
+  );
+  const context: PlanContext = {
+    ...plain,
+    leave(state, own) {
+      unwanted.set(state.name, own);
+      return leave(state, own, timing, held.has(state.name) ? hold : undefined);
+    },
+    ownGuardTags:
+      ownGuards.length > 0
+        ? (name) => ownGuards.filter(({ names }) => names?.has(name)).map(ownGuardTag)
+        : undefined,
+  };
   // A branch of a tree is to its host what a value is to a plain record, so upsert-only removes it too.
-  const innerContext: PlanContext = rules.policy === "upsert-only" ? { ...context, policy: "sync" } : context;
+  const innerContext: PlanContext = rules.policy === "upsert-only" ? { ...plain, policy: "sync" } : plain;
   // Unknown inputs and policies keep what is served. The remains of a deleted host's tree must not be served again.
-  const unservedContext: PlanContext = { ...context, policy: "sync", unknowns: indexUnknowns([]) };
+  const unservedContext: PlanContext = { ...plain, policy: "sync", unknowns: indexUnknowns([]) };
   const served = [...sets.keys()].some(isInner) ? innerNamesInUse(zone.name, listing, []) : undefined;
   const contextOf = (name: string): PlanContext => {
     if (!isInner(name)) return context;
@@ -82,29 +100,58 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
     planWantedName(ownership.at(name), sets.get(name) ?? [], contextOf(name)),
   );
   const gone = sortedUnique(ownership.ownedNames.filter((name) => !sets.has(name))).map(ownership.at);
-  const scope = [owner, zone.name, zone.id].join(" ");
-  const deletion = { ...rules, scope, now, readBy: inputs.readBy ?? now, hold };
-  const { plans: leaving, departures } = planGoneNames(
-    gone.filter(({ name }) => !isInner(name)),
-    staying.map((plan) => plan.state).filter(({ name }) => !isInner(name)),
-    context,
-    { ...deletion, unguarded: new Set(wanted.unguarded) },
-  );
+  const leaving = gone.filter(({ name }) => !isInner(name)).map((state) => planGoneName(state, context));
   const goneInner = gone.filter(({ name }) => isInner(name));
   const inUse =
     goneInner.length > 0 ? innerNamesInUse(zone.name, listing, [...staying, ...leaving]) : undefined;
+  // An inner name that no host leads to answers nobody, so no guard or unknown input keeps it; only caches need the wait.
   const unused = goneInner
     .filter(({ name }) => !inUse?.has(name))
-    .map((state) => planUnusedName(state, deletion));
+    .map((state) => planLeaving(state, leave(state, state.owned, timing)));
 
   const plans = keepAliasesWhole([...staying, ...leaving, ...unused], listing, ownZoneId(zone));
-  const held = shaped.unknowns.map(problemOf);
+  const unguarded = new Set(wanted.unguarded);
+  const names = [...staying, ...leaving]
+    .filter(({ state }) => !isInner(state.name))
+    .map((plan) => departureOf(plan, unwanted.get(plan.state.name) ?? [], unguarded));
+  const departures = { zone: zone.name, scope: [owner, zone.name, zone.id].join(" "), names };
   return {
     ...assemble(owner, plans),
-    problems: [...problems, ...shaped.problems, ...held],
+    problems: [...problems, ...shaped.problems, ...shaped.unknowns.map(problemOf)],
     departures,
     unpublished,
     ...(shaped.hosts.length > 0 && { balanced: shaped.hosts }),
+  };
+}
+
+/** The sets of one type count once, however many a routing policy makes of them. */
+function departureOf(
+  { state, edits, unsure }: NamePlan & { unsure?: boolean },
+  unwanted: readonly OwnedSet[],
+  unguarded: ReadonlySet<string>,
+): NameFate {
+  const typesOf = (sets: readonly { set: RecordSet }[]): Set<string> =>
+    new Set(sets.map(({ set }) => set.Type));
+  const replaced = new Set(edits.flatMap(({ remove, create }) => (create ? [] : (remove ?? []))));
+  const created = edits.flatMap(({ create }) => (create ? { set: create } : []));
+  const kept = state.owned.filter((owned) => !unwanted.includes(owned));
+  const markers = state.holdings.map(({ marker }) => marker);
+  const tags = [
+    ...markers.flatMap(({ from }) => from),
+    ...edits.flatMap(({ stamp }) => (markers.length > 0 ? [] : (stamp?.from ?? []))),
+  ];
+  return {
+    name: state.name,
+    tags,
+    kept: typesOf(kept).size,
+    after: typesOf([...kept.filter(({ set }) => !replaced.has(set)), ...created]).size,
+    leaving: typesOf(unwanted).size,
+    ...(unsure && { unsure }),
+    ...(!unwanted.every(isWaiting) && { fresh: true }),
+    ...(unwanted.some(({ holding }) => holding.marker.heldAmong) && { held: true }),
+    ...((markers.length > 0
+      ? markers.every(({ from }) => from.some((tag) => unguarded.has(tag)))
+      : tags.some((tag) => unguarded.has(tag))) && { unguarded: true }),
   };
 }
 

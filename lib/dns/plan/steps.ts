@@ -1,5 +1,6 @@
 // A zone's writes as steps of a plan.
 
+import type { History } from "../../guard/history.ts";
 import { groupBy } from "../../util/collections.ts";
 import { warning } from "../../util/problems.ts";
 import { type ObservedZone, zoneStepId } from "../zones/observe.ts";
@@ -19,8 +20,19 @@ export interface ZonePlan extends Omit<RecordsPlan, "writes"> {
   checks: CheckSteps;
   /** For the guard to judge, and its verdict. */
   departures?: Departures;
-  hold?: Hold;
+  verdict?: GuardVerdict;
+  hold?: undefined;
 }
+
+export interface GuardVerdict {
+  hold?: Hold;
+  /** What the zone's history is to become. */
+  history?: History;
+  /** Why nothing at all is written. */
+  frozen?: string;
+}
+
+export const historyStepId = ({ id }: ZonePlan): string => `${id}: history`;
 
 /** The DNS name in a record step's id. */
 export const nameOfStep = (id: string): string => id.slice(id.lastIndexOf(" ") + 1);
@@ -65,7 +77,8 @@ export async function stepsOf(
 function refuseBeyond(quota: number, size: number, records: readonly RecordStep[]): void {
   let room = quota - size;
   for (const step of records) {
-    if (growth(step) > Math.max(room, 0)) step.refused = `the zone is at its quota of ${quota} record sets`;
+    if (growth(step) > Math.max(room, 0))
+      step.refused = { state: "failed", reason: `the zone is at its quota of ${quota} record sets` };
     else room -= growth(step);
   }
 }

@@ -1,6 +1,7 @@
 import { groupBy, sortedUnique } from "../../util/collections.ts";
 import { contentDigest, type Marker } from "../model/marker.ts";
-import { rank, tagsOfOrigins, tenantTag } from "../model/origin.ts";
+import { normalizeName } from "../model/names.ts";
+import { inputTag, rank, tagsOfOrigins, tenantTag } from "../model/origin.ts";
 import type { Holding, NameState, OwnedSet } from "../model/ownership.ts";
 import {
   clash,
@@ -16,7 +17,7 @@ import {
 import type { RecordChange } from "../model/report.ts";
 import type { UnknownInput } from "../model/wanted.ts";
 import { canUnite, type WantedSet } from "../wanted/resolve-claims.ts";
-import { describe, type Edit, keptFor, type NamePlan, type PlanContext } from "./name-plan.ts";
+import { describe, type Edit, keptFor, type NamePlan, type PlanContext, type Wait } from "./name-plan.ts";
 import { forgetMissing, retire } from "./retire.ts";
 
 const maxTagsWhileUnknown = 40;
@@ -47,28 +48,52 @@ export function planWantedName(
   }
 
   const edits: Edit[] = [];
+  const departing: OwnedSet[] = [];
+  const waits = new Map<string, Wait>();
   for (const owned of surplus) {
     const inTheWay = cleared.some(({ set }) => clash(set, owned.set));
     const kept = inTheWay ? undefined : reasonToKeep(owned, wanted, blocked, context);
+    const { goneSince, leaving, heldAmong } = owned.holding.marker;
+    // An input that is unread for a while must not end a wait or a hold.
+    if (kept && isWaiting(owned)) waits.set(owned.holding.at, { goneSince, leaving, heldAmong });
     if (kept) notes.push(kept);
-    else edits.push(retire(owned));
+    else if (inTheWay || !context.leave || isReplaced(owned, wanted)) edits.push(retire(owned));
+    else departing.push(owned);
   }
+  const left = departing.length > 0 ? context.leave?.(state, departing) : undefined;
+  for (const [at, wait] of left?.waits ?? []) waits.set(at, wait);
 
   let unchanged = 0;
   for (const [at, sets] of groupBy(cleared, (each) => each.at)) {
     const holding = state.holdings.find((each) => each.at === at);
-    const written = writeSets(sets, holding, context);
+    const written = writeSets(sets, holding, context, waits.get(at));
     edits.push(...written);
     unchanged += sets.length - written.length;
   }
+  edits.push(...(left?.edits ?? []));
+  notes.push(...(left?.notes ?? []));
   for (const holding of state.holdings) {
     const here = wanted.filter(({ set }) => context.ownership.markerNameOf(set) === holding.at);
     const types = here.map(({ set }) => set.Type);
     if (context.unknowns.feeding(holding.marker).length === 0)
       edits.push(...forgetMissing(state, holding, types));
   }
-  edits.push(...stopCountdowns(state, edits, "wanted again"));
+  edits.push(...stopCountdowns(state, edits, "wanted again").filter(({ at }) => !waits.has(at)));
   return { state, edits, notes, unchanged };
+}
+
+export const isWaiting = ({ set, holding: { marker } }: OwnedSet): boolean =>
+  marker.goneSince !== undefined && (marker.leaving?.includes(set.Type) ?? true);
+
+/** The name only changes its values, which never waits: a dead address must leave at once. */
+function isReplaced({ set, holding }: OwnedSet, wanted: readonly WantedSet[]): boolean {
+  return wanted.some(
+    ({ set: other, origins }) =>
+      other.Type === set.Type ||
+      (isAddress(set) &&
+        isAddress(other) &&
+        origins.some(({ input }) => holding.marker.from.includes(inputTag(input)))),
+  );
 }
 
 /** Takes the time of leaving out of each marker that no other edit rewrites. */
@@ -217,8 +242,14 @@ function reasonToKeep(
  * Tags do not say which input an object's tag belongs to, so while one input is unknown they all stay.
  * If others' churn would swell the marker meanwhile, only those that the unknown inputs name do.
  */
-function nextTags(sets: readonly Cleared[], before: Marker | undefined, { unknowns }: PlanContext): string[] {
-  const present = tagsOfOrigins(sets.flatMap((each) => each.origins));
+function nextTags(
+  sets: readonly Cleared[],
+  before: Marker | undefined,
+  { unknowns, ownGuardTags }: PlanContext,
+): string[] {
+  const own = ownGuardTags?.(normalizeName(sets[0]?.set.Name ?? "")) ?? [];
+  const fed = tagsOfOrigins(sets.flatMap((each) => each.origins));
+  const present = own.length > 0 ? sortedUnique([...fed, ...own]) : fed;
   const unknownTags = new Set(
     before &&
       unknowns.feeding(before).flatMap((unknownInput) => [...unknownInput.fed, unknownInput.alongWith]),
@@ -231,14 +262,21 @@ function nextTags(sets: readonly Cleared[], before: Marker | undefined, { unknow
 }
 
 /** The edits for the sets under one marker. */
-function writeSets(sets: readonly Cleared[], holding: Holding | undefined, context: PlanContext): Edit[] {
+function writeSets(
+  sets: readonly Cleared[],
+  holding: Holding | undefined,
+  context: PlanContext,
+  wait: Wait | undefined,
+): Edit[] {
   const before = holding?.marker;
-  const from = nextTags(sets, before, context);
+  const tags = nextTags(sets, before, context);
+  // The guard tells by the tags which input a waiting set has lost.
+  const from = wait ? sortedUnique([...tags, ...(before?.from ?? [])]) : tags;
   const edit = ({ at, set }: Cleared, change: RecordChange): Edit => ({
     at,
     type: set.Type,
     digest: contentDigest(set),
-    stamp: { from },
+    stamp: { from, ...wait },
     change,
   });
 
@@ -255,9 +293,10 @@ function writeSets(sets: readonly Cleared[], holding: Holding | undefined, conte
   });
 
   const [first] = sets;
-  const stale = before?.goneSince !== undefined || before?.from.join() !== from.join();
+  const isBack = !wait && before?.goneSince !== undefined;
+  const stale = isBack || before?.from.join() !== from.join();
   if (edits.length > 0 || !first || !stale) return edits;
-  const why = before?.goneSince === undefined ? "its sources changed" : "wanted again";
+  const why = isBack ? "wanted again" : "its sources changed";
   const same = { before: first.set, after: first.set };
   return [edit(first, describe("update", same, first.sources, `${why}; only its marker changes`))];
 }

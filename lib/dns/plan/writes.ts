@@ -20,7 +20,7 @@ export interface Write {
 
 export interface RecordStep extends Step, Write {
   /** Why it will not be sent. */
-  refused?: string;
+  refused?: { state: "failed" | "held"; reason: string };
 }
 
 export interface Size {
@@ -95,7 +95,7 @@ function nextMarker(before: Marker, edits: readonly Edit[]): Marker {
   const stamp = edits.find((edit) => edit.stamp)?.stamp;
   return {
     ...before,
-    ...(stamp && { goneSince: undefined, heldAmong: undefined, ...stamp }),
+    ...(stamp && { goneSince: undefined, leaving: undefined, heldAmong: undefined, ...stamp }),
     types,
     revision: before.revision + 1,
   };

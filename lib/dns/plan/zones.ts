@@ -1,5 +1,6 @@
 // The plan and guard stages for zones.
 
+import type { History } from "../../guard/history.ts";
 import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import type { HealthFacts, HealthJob } from "../health/probe.ts";
 import { parseMarker } from "../model/marker.ts";
@@ -7,10 +8,11 @@ import { combine, type Feed } from "../model/wanted.ts";
 import { delegationsIn, type Gain } from "../wanted/delegate.ts";
 import type { WantedRecords } from "../wanted/read-wanted.ts";
 import { type FoundZone, type ObservedZone, zoneStepId } from "../zones/observe.ts";
-import { guardDeletions, type Hold } from "./deletion-guard.ts";
+import { type Departures, guardDeletions, type Judged } from "./deletion-guard.ts";
 import { type HealthRevision, healthIn } from "./health.ts";
 import { planRecords } from "./records.ts";
-import { stepsOf, type ZonePlan } from "./steps.ts";
+import { type GuardVerdict, stepsOf, type ZonePlan } from "./steps.ts";
+import { withVerdict } from "./verdict.ts";
 import { setsOf, type Write } from "./writes.ts";
 
 /** What zones are planned from. */
@@ -21,11 +23,14 @@ export interface DnsFacts extends HealthJob {
   health: HealthFacts;
   /** The steps that store what a feed gave in this pass. */
   stateSteps(feed: Feed): string[];
+  /** What the guard knows of a zone, with what this pass has learnt of its clusters. Without it, none is kept. */
+  historyOf?(zone: ObservedZone): { history: History; frozen?: string };
 }
 
 /** What was not known when a zone was first planned. */
 export interface Revision extends HealthRevision {
-  hold?: Hold;
+  verdict?: GuardVerdict;
+  hold?: undefined;
 }
 
 /** Of the zones that could be read. A child comes before its parent, whose delegation depends on it. */
@@ -44,11 +49,25 @@ export function guardZones(
   plans: ZonePlan[],
   facts: DnsFacts,
   approve: readonly string[],
+  heldBefore: readonly string[] = [],
 ): Promise<ZonePlan[]> {
+  const { config, wanted, now } = facts;
+  const zones = plans.map((plan) => ({
+    departures: plan.departures as Departures,
+    ...facts.historyOf?.(zoneOf(plan, facts)),
+  }));
+  const judged = guardDeletions(
+    zones.map(({ departures, history = {} }) => ({ departures, history })),
+    { maxDeletePercent: config.maxDeletePercent, approve, heldBefore, inputs: wanted.inputs, now },
+  );
   return Promise.all(
-    plans.map((plan) => {
-      const hold = plan.departures && guardDeletions(plan.departures, facts.config.maxDeletePercent, approve);
-      return hold ? planZone(zoneOf(plan, facts), facts, plans, { hold }) : plan;
+    plans.map(async (plan, at) => {
+      const { hold, history } = judged[at] as Judged;
+      const zone = zoneOf(plan, facts);
+      const verdict = { hold, history: facts.historyOf && history, frozen: zones[at]?.frozen };
+      return hold && !verdict.frozen
+        ? planZone(zone, facts, plans, { verdict })
+        : withVerdict(plan, verdict, zone, facts);
     }),
   );
 }
@@ -62,7 +81,7 @@ export async function planZone(
   zone: ObservedZone,
   facts: DnsFacts,
   others: readonly ZonePlan[],
-  { hold, ...revision }: Revision = {},
+  { verdict = others.find(({ id }) => id === zoneStepId(zone))?.verdict, ...revision }: Revision = {},
 ): Promise<ZonePlan> {
   const { wanted, signal } = facts;
   const { health, addSteps } = healthIn(zone, facts, revision);
@@ -77,10 +96,11 @@ export async function planZone(
     listing: zone.listing ?? [],
     wanted: combine([wanted.wantedIn(zone.zone), delegations]),
     rules: facts.config,
-    hold,
+    configured: wanted.inputs,
+    hold: verdict?.hold,
     health,
   });
-  const plan = { ...(await stepsOf(zone, records, () => zone.zone.quota(signal))), hold };
+  const plan = await stepsOf(zone, records, () => zone.zone.quota(signal));
 
   const stateNeeds = stateNeedsOf(facts);
   for (const step of plan.records) {
@@ -88,7 +108,7 @@ export async function planZone(
   }
   plan.problems.push(...delegations.problems);
   await addSteps(plan);
-  return plan;
+  return verdict ? withVerdict(plan, verdict, zone, facts) : plan;
 }
 
 function gainsOf(zone: FoundZone, plans: readonly ZonePlan[]): Gain[] {

@@ -1,0 +1,157 @@
+// Judges what a destination is about to be written from, against what it was last written from.
+
+import type { KubeObject } from "../cluster/types.ts";
+import { compareText } from "../util/collections.ts";
+import type { History } from "./history.ts";
+
+/** What a cluster gave. It is absent where no list could be read. */
+export interface SeenCluster {
+  /** The digest of `kube-system`'s UID, where that may be read. */
+  id?: string;
+  /** By kind, of those that outlive a rollout. */
+  objects: Map<string, KubeObject[]>;
+}
+
+export interface SeenPool {
+  settings: string;
+  /** Each cluster's addresses. */
+  shares: Map<string, string[]>;
+  /** The clusters with no share, in which its former members still run. */
+  unselected: string[];
+}
+
+export interface Seen {
+  /** Every cluster of the config, and those of which any list could not be read. */
+  configured: readonly string[];
+  unread: readonly string[];
+  clusters: Map<string, SeenCluster>;
+  /** A digest of the settings that decide which objects are read. */
+  queries: string;
+  /** Undefined for a pool that is not published as it is. */
+  pools: Map<string, SeenPool | undefined>;
+}
+
+export interface InputHold {
+  digest: string;
+  subject: string;
+  reason: string;
+  /** What counts as unread meanwhile. Without it, nothing is written to the destination. */
+  distrust?: { clusters: string[]; pool?: string };
+}
+
+/** Notes a hold, and tells whether it stands. */
+export type Holding = (hold: Omit<InputHold, "digest">, ...identity: string[]) => boolean;
+
+/** So many objects of each kind are remembered, and it takes so many to tell two clusters apart. */
+const witnesses = 3;
+const mostAddresses = 9;
+
+type KnownCluster = NonNullable<History["clusters"]>[string];
+
+function remaining(uids: readonly string[] = [], objects: readonly KubeObject[] = []): string[] {
+  return uids.filter((uid) => objects.some(({ metadata }) => metadata.uid === uid));
+}
+
+/** A cluster whose UID is known is not doubted for its nodes, when that cannot be read for once. */
+function canTell({ id, objects }: KnownCluster): boolean {
+  return (
+    Object.entries(objects).flatMap(([kind, uids]) => (id && kind === "nodes" ? [] : uids)).length >=
+    witnesses
+  );
+}
+
+/** Undefined where too little is known to tell. That a cluster has nothing is for the rules on losses to judge. */
+function isSame(known: KnownCluster, { id, objects }: SeenCluster, queries: string): boolean | undefined {
+  if (known.id && id) return known.id === id;
+  if ([...objects].some(([kind, own]) => remaining(known.objects[kind], own).length > 0)) return true;
+  const hasOthers = [...objects.values()].some((own) => own.length > 0);
+  return hasOthers && known.queries === queries && canTell(known) ? false : undefined;
+}
+
+/** The same objects for as long as they last, so that churn among the others changes no history. */
+function remember(known: KnownCluster | undefined, seen: SeenCluster, queries: string): KnownCluster {
+  const kinds = [...seen.objects].map(([kind, objects]) => {
+    const uids = new Set(remaining(known?.objects[kind], objects));
+    const oldestFirst = (uids.size < witnesses ? objects : [])
+      .map(({ metadata }) => metadata)
+      .sort(
+        (a, b) =>
+          compareText(a.creationTimestamp ?? "", b.creationTimestamp ?? "") ||
+          compareText(a.uid ?? "", b.uid ?? ""),
+      );
+    for (const { uid } of oldestFirst) if (uid && uids.size < witnesses) uids.add(uid);
+    return [kind, [...uids]];
+  });
+  return { id: seen.id ?? known?.id, queries, objects: Object.fromEntries(kinds) };
+}
+
+export function judgeClusters(
+  { clusters: before = {} }: History,
+  seen: Seen,
+  holds: Holding,
+): History["clusters"] {
+  const { configured, queries } = seen;
+  const after = new Map(Object.entries(before));
+  for (const [name, known] of Object.entries(before).filter(([each]) => !configured.includes(each))) {
+    const isRenamed = [...seen.clusters.values()].some((each) => isSame(known, each, queries));
+    const isTold = known.id !== undefined || canTell(known);
+    const newcomer = seen.unread.find((each) => !Object.hasOwn(before, each));
+    const reason =
+      `what is published came from cluster ${name}, which this config does not have` +
+      (newcomer
+        ? `; if it is now called ${newcomer}, this ends once that can be read`
+        : "; a copy of a config needs an owner of its own");
+    if (isRenamed || !(isTold || newcomer) || !holds({ subject: `cluster ${name}`, reason }, known.id ?? ""))
+      after.delete(name);
+  }
+  for (const [name, now] of seen.clusters) {
+    const known = after.get(name);
+    const isOther = known !== undefined && isSame(known, now, queries) === false;
+    const sign =
+      known?.id && now.id ? "its kube-system has another UID" : "none of the objects that it had is there";
+    const reason = `it is not the cluster that was read before: ${sign}. It was rebuilt, or its address leads elsewhere`;
+    if (
+      isOther &&
+      holds({ subject: `cluster ${name}`, reason, distrust: { clusters: [name] } }, "is", now.id ?? "")
+    )
+      continue;
+    if (seen.unread.includes(name) && !isOther) continue;
+    after.set(name, remember(isOther ? undefined : known, now, queries));
+  }
+  return Object.fromEntries(after);
+}
+
+/** Evenly spread, and the same for as long as they last. */
+function sampleOf(addresses: readonly string[], before: readonly string[] = []): string[] {
+  const sample = new Set(before.filter((ip) => addresses.includes(ip)));
+  const stride = Math.max(1, Math.floor(addresses.length / mostAddresses));
+  for (let at = 0; at < addresses.length && sample.size < mostAddresses; at += stride)
+    sample.add(addresses[at] as string);
+  return [...sample];
+}
+
+export function judgePools({ pools: before = {} }: History, seen: Seen, holds: Holding): History["pools"] {
+  const entries = [...seen.pools].flatMap(([pool, now]) => {
+    const known = Object.hasOwn(before, pool) ? before[pool] : undefined;
+    if (!now) return known ? [[pool, known]] : [];
+    const subject = `pool ${pool}`;
+    const { settings, shares } = now;
+    if (known && known.settings !== settings) {
+      const former = Object.values(known.samples).flat();
+      const left = former.filter((ip) => ![...shares.values()].some((share) => share.includes(ip)));
+      const reason = `its settings changed, and most of its addresses left with them, such as ${left[0]}; check its selector`;
+      const distrust = { pool, clusters: [...shares.keys()] };
+      if (left.length * 2 > former.length && holds({ subject, reason, distrust }, settings))
+        return [[pool, known]];
+    }
+    const samples = [...shares].map(([cluster, addresses]) => {
+      const reason = `no node of cluster ${cluster} matches its selector any more, although they have not left; check their labels`;
+      const isHeld =
+        now.unselected.includes(cluster) &&
+        holds({ subject, reason, distrust: { pool, clusters: [cluster] } }, cluster);
+      return [cluster, isHeld ? known?.samples[cluster] : sampleOf(addresses, known?.samples[cluster])];
+    });
+    return [[pool, { settings, samples: Object.fromEntries(samples) }]];
+  });
+  return Object.fromEntries(entries);
+}

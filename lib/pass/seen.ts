@@ -1,0 +1,99 @@
+// Gathers what the guard judges of a destination's inputs.
+import { identityQuery, uidOf } from "../cluster/identity.ts";
+import { isCordoned, isReady, nodeAddresses } from "../cluster/pool/nodes.ts";
+import type { ClusterReader, KubeObject, Pool } from "../cluster/types.ts";
+import type { Config, PoolConfig } from "../config/schema/config.ts";
+import type { History } from "../guard/history.ts";
+import type { Seen, SeenCluster, SeenPool } from "../guard/inputs.ts";
+import { isLongLived, type SeenTemplate } from "../guard/template.ts";
+import { compareText, groupBy, sortedUnique } from "../util/collections.ts";
+import { sha256 } from "../util/digest.ts";
+import type { Used } from "./inputs.ts";
+
+export interface Seeing {
+  config: Config;
+  /** The pass's own, with no distrust. */
+  reader: ClusterReader;
+}
+
+const brief = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 8);
+
+/** `settings` are whatever else decides which objects are read. */
+export async function seenBy(used: Used, history: History, settings: unknown, seeing: Seeing): Promise<Seen> {
+  const { config, reader } = seeing;
+  const byCluster = [...groupBy(used.reads.values(), ({ query }) => query.cluster)];
+  const unread = byCluster
+    .filter(([, reads]) => reads.some(({ answer }) => answer.state === "unread"))
+    .map(([name]) => name);
+  const clusters = byCluster
+    .filter(([, reads]) => reads.some(({ answer }) => answer.state === "read"))
+    .map(async ([name, reads]): Promise<[string, SeenCluster]> => {
+      const identity = await reader.read(identityQuery(name));
+      const uid = uidOf(identity);
+      const lists = reads.flatMap(({ answer }) =>
+        answer.state === "read" && isLongLived(answer.resource.plural) ? answer : [],
+      );
+      const kinds = [...groupBy(lists, ({ resource }) => resource.plural)];
+      const objects = new Map(
+        kinds.map(([kind, own]) => [kind, ([] as KubeObject[]).concat(...own.map(({ items }) => items))]),
+      );
+      return [name, { id: uid && brief(uid), objects }];
+    });
+  const names = sortedUnique(used.pools.keys());
+  const pools = names.map(
+    async (name) => [name, await seenPool(used.pools.get(name) as Pool, history, seeing)] as const,
+  );
+  return {
+    configured: reader.clusters,
+    unread,
+    clusters: new Map(await Promise.all(clusters)),
+    queries: brief([
+      settings,
+      sortedUnique(used.templates),
+      names.map((name) => poolSettings(config.pools[name] as PoolConfig)),
+    ]),
+    pools: new Map(await Promise.all(pools)),
+  };
+}
+
+function poolSettings({ selector, address, includeNotReady, includeCordoned, clusters }: PoolConfig): string {
+  return brief([selector, address, includeNotReady, includeCordoned, clusters]);
+}
+
+async function seenPool(
+  pool: Pool,
+  { pools }: History,
+  { config, reader }: Seeing,
+): Promise<SeenPool | undefined> {
+  if (pool.tooFew || pool.unread.length > 0) return undefined;
+  const own = config.pools[pool.name] as PoolConfig;
+  const settings = poolSettings(own);
+  const shares = new Map((own.clusters ?? reader.clusters).map((cluster) => [cluster, [] as string[]]));
+  for (const { cluster, ip } of pool.nodes) shares.get(cluster)?.push(ip);
+  const known = pools?.[pool.name];
+  const unselected = [...shares].map(async ([cluster, addresses]) => {
+    const former = (known?.settings === settings && known.samples[cluster]) || [];
+    if (addresses.length > 0 || former.length === 0 || !own.selector) return [];
+    const answer = await reader.read({ cluster, resource: "nodes", view: "pool" });
+    if (answer.state !== "read") return [cluster];
+    const running = answer.items.filter((node) => isReady(node) && !isCordoned(node));
+    return running.some((node) => nodeAddresses(node, own.address).some((ip) => former.includes(ip)))
+      ? [cluster]
+      : [];
+  });
+  return { settings, shares, unselected: (await Promise.all(unselected)).flat() };
+}
+
+export function seenTemplate({ reads, templates }: Used): SeenTemplate {
+  const results = [...reads.values()].flatMap(({ query, answer }) =>
+    // What a Secret's content selects must not be told by a count.
+    answer.state === "read" && !query.view && !query.secret
+      ? { kind: answer.resource.plural, count: answer.items.length }
+      : [],
+  );
+  const byKind = [...groupBy(results, ({ kind }) => kind)].sort(([a], [b]) => compareText(a, b));
+  return {
+    digest: brief([...templates]),
+    results: new Map(byKind.map(([kind, own]) => [kind, own.map(({ count }) => count)])),
+  };
+}

@@ -1,0 +1,101 @@
+// What an owner manages from this store: the guard's history of each output, and which zones hold its names.
+
+import * as z from "zod";
+import { internalFolder } from "../../config/store-keys.ts";
+import { type History, historySchema, isSameHistory, settled } from "../../guard/history.ts";
+import { jsonWrite, putUnlessThere, type Store } from "../../store/store.ts";
+import { compareText } from "../../util/collections.ts";
+import { sha256 } from "../../util/digest.ts";
+import { LostRace, messageOf } from "../../util/errors.ts";
+import type { Step } from "../../util/steps.ts";
+import { storedFormat } from "../../util/stored-format.ts";
+
+const stored = storedFormat(
+  "version",
+  1,
+  z.object({ about: z.string(), entries: z.record(z.string(), historySchema) }),
+);
+
+type Entries = Map<string, History>;
+
+/** By key, so that an idle pass downloads nothing. */
+export type KnownHistories = Map<string, { version: string; entries: Entries }>;
+
+interface HistoryOptions {
+  store: Store;
+  owner: string | undefined;
+  known: KnownHistories;
+}
+
+export interface HistoryStep extends Step {
+  key: string;
+  about: string;
+}
+
+/** One document for outputs and one for zones, since different functions write them. */
+export class Histories {
+  /** What it is to hold after this attempt. Empty where it could not be read. */
+  readonly entries: Entries = new Map();
+  /** Why it could not be read or written. */
+  trouble: string | undefined;
+  readonly #key: string;
+  readonly #about: string;
+  readonly #options: HistoryOptions;
+  #stored: { version?: string; entries: Entries } | undefined;
+
+  constructor(part: string, options: HistoryOptions) {
+    this.#options = options;
+    this.#about = `history of ${part}`;
+    this.#key = `${internalFolder}/clusters/${sha256(JSON.stringify([options.owner, "history", part])).slice(0, 32)}.json`;
+  }
+
+  async observe(signal: AbortSignal): Promise<this> {
+    const { store } = this.#options;
+    try {
+      const head = await store.head(this.#key, signal);
+      const known = this.#options.known.get(this.#key);
+      const found = head && known?.version !== head.version ? await store.get(this.#key, signal) : undefined;
+      if (found)
+        this.#remember(
+          found.version,
+          new Map(Object.entries(stored.parse(found.body, this.#key)?.entries ?? {})),
+        );
+      else this.#stored = (head && known) || { entries: new Map() };
+      for (const [name, history] of this.#stored?.entries ?? []) this.entries.set(name, history);
+    } catch (error) {
+      this.trouble = messageOf(error);
+    }
+    return this;
+  }
+
+  plan(now: Date): HistoryStep[] {
+    const before = this.#stored?.entries;
+    const isSame = ([name, history]: [string, History]): boolean => {
+      const earlier = before?.get(name);
+      return earlier !== undefined && isSameHistory(earlier, history, now);
+    };
+    if (!before || (before.size === this.entries.size && [...this.entries].every(isSame))) return [];
+    return [{ id: `state ${this.#key}`, needs: [], key: this.#key, about: this.#about }];
+  }
+
+  /** After a lost race the next pass judges by the winner's history, which is as good. */
+  async apply(now: Date, signal: AbortSignal): Promise<void> {
+    const entries = new Map(
+      [...this.entries]
+        .sort(([a], [b]) => compareText(a, b))
+        .map(([name, each]) => [name, settled(each, now)]),
+    );
+    try {
+      const body = stored.format({ about: this.#about, entries: Object.fromEntries(entries) });
+      const write = jsonWrite(body, now, this.#stored?.version);
+      this.#remember((await putUnlessThere(this.#options.store, this.#key, write, signal)).version, entries);
+    } catch (error) {
+      if (!(error instanceof LostRace)) this.trouble = messageOf(error);
+    }
+  }
+
+  #remember(version: string, entries: Entries): void {
+    this.#stored = { version, entries };
+    this.#options.known.set(this.#key, { version, entries });
+  }
+}
