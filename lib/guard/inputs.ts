@@ -1,7 +1,7 @@
 // Judges what a destination is about to be written from, against what it was last written from.
 
 import type { KubeObject } from "../cluster/types.ts";
-import { compareText } from "../util/collections.ts";
+import { sortedUnique } from "../util/collections.ts";
 import type { History } from "./history.ts";
 
 /** What a cluster gave. It is absent where no list could be read. */
@@ -18,6 +18,8 @@ export interface SeenPool {
   shares: Map<string, string[]>;
   /** The clusters with no share, in which its former members still run. */
   unselected: string[];
+  /** Those for which that could not be read. */
+  unknown: string[];
 }
 
 export interface Seen {
@@ -35,6 +37,8 @@ export interface InputHold {
   digest: string;
   subject: string;
   reason: string;
+  /** A failed read is its only cause, so it is reported as that. */
+  isPassing?: boolean;
   /** What counts as unread meanwhile. Without it, nothing is written to the destination. */
   distrust?: { clusters: string[]; pool?: string };
 }
@@ -42,14 +46,22 @@ export interface InputHold {
 /** Notes a hold, and tells whether it stands. */
 export type Holding = (hold: Omit<InputHold, "digest">, ...identity: string[]) => boolean;
 
-/** So many objects of each kind are remembered, and it takes so many to tell two clusters apart. */
-const witnesses = 3;
+/** Of each kind, up to the most are remembered, and renewed once too few are left. */
+const witnesses = { most: 16, renewBelow: 8, toTellApart: 3 };
 const mostAddresses = 9;
 
 type KnownCluster = NonNullable<History["clusters"]>[string];
 
-function remaining(uids: readonly string[] = [], objects: readonly KubeObject[] = []): string[] {
-  return uids.filter((uid) => objects.some(({ metadata }) => metadata.uid === uid));
+/** FNV-1a: every UID of a large cluster is hashed in each pass. */
+function markOf({ metadata: { uid = "" } }: KubeObject): string {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < uid.length; at++) hash = Math.imul(hash ^ uid.charCodeAt(at), 0x01000193);
+  return (hash >>> 0).toString(36);
+}
+
+function remaining(marks: readonly string[] = [], objects: readonly KubeObject[] = []): string[] {
+  const known = new Set(marks);
+  return known.size > 0 ? sortedUnique(objects.map(markOf).filter((mark) => known.has(mark))) : [];
 }
 
 /** A cluster whose UID is known is not doubted for its nodes, when that cannot be read for once. */
@@ -71,16 +83,14 @@ function isSame(known: KnownCluster, { id, objects }: SeenCluster, queries: stri
 /** The same objects for as long as they last, so that churn among the others changes no history. */
 function remember(known: KnownCluster | undefined, seen: SeenCluster, queries: string): KnownCluster {
   const kinds = [...seen.objects].map(([kind, objects]) => {
-    const uids = new Set(remaining(known?.objects[kind], objects));
-    const oldestFirst = (uids.size < witnesses ? objects : [])
-      .map(({ metadata }) => metadata)
-      .sort(
-        (a, b) =>
-          compareText(a.creationTimestamp ?? "", b.creationTimestamp ?? "") ||
-          compareText(a.uid ?? "", b.uid ?? ""),
-      );
-    for (const { uid } of oldestFirst) if (uid && uids.size < witnesses) uids.add(uid);
-    return [kind, [...uids]];
+    const left = remaining(known?.objects[kind], objects);
+    if (left.length > 0 && left.length >= Math.min(witnesses.renewBelow, objects.length))
+      return [kind, known?.objects[kind]];
+    // In the order of their hashes they are a random sample, which no rollout takes first.
+    return [
+      kind,
+      sortedUnique(objects.filter(({ metadata }) => metadata.uid).map(markOf)).slice(0, witnesses.most),
+    ];
   });
   return { id: seen.id ?? known?.id, queries, objects: Object.fromEntries(kinds) };
 }
@@ -145,10 +155,11 @@ export function judgePools({ pools: before = {} }: History, seen: Seen, holds: H
         return [[pool, known]];
     }
     const samples = [...shares].map(([cluster, addresses]) => {
-      const reason = `no node of cluster ${cluster} matches its selector any more, although they have not left; check their labels`;
+      const reason = `no node of cluster ${cluster} matches its selector any more, although they are Ready; check their labels`;
+      const isPassing = now.unknown.includes(cluster);
       const isHeld =
-        now.unselected.includes(cluster) &&
-        holds({ subject, reason, distrust: { pool, clusters: [cluster] } }, cluster);
+        (isPassing || now.unselected.includes(cluster)) &&
+        holds({ subject, reason, isPassing, distrust: { pool, clusters: [cluster] } }, cluster);
       return [cluster, isHeld ? known?.samples[cluster] : sampleOf(addresses, known?.samples[cluster])];
     });
     return [[pool, { settings, samples: Object.fromEntries(samples) }]];

@@ -71,17 +71,20 @@ async function seenPool(
   const shares = new Map((own.clusters ?? reader.clusters).map((cluster) => [cluster, [] as string[]]));
   for (const { cluster, ip } of pool.nodes) shares.get(cluster)?.push(ip);
   const known = pools?.[pool.name];
-  const unselected = [...shares].map(async ([cluster, addresses]) => {
+  const seen: SeenPool = { settings, shares, unselected: [], unknown: [] };
+  const looks = [...shares].map(async ([cluster, addresses]) => {
     const former = (known?.settings === settings && known.samples[cluster]) || [];
-    if (addresses.length > 0 || former.length === 0 || !own.selector) return [];
+    if (addresses.length > 0 || former.length === 0 || !own.selector) return;
     const answer = await reader.read({ cluster, resource: "nodes", view: "pool" });
-    if (answer.state !== "read") return [cluster];
-    const running = answer.items.filter((node) => isReady(node) && !isCordoned(node));
-    return running.some((node) => nodeAddresses(node, own.address).some((ip) => former.includes(ip)))
-      ? [cluster]
-      : [];
+    const stillRuns = (node: KubeObject): boolean =>
+      isReady(node) &&
+      !isCordoned(node) &&
+      nodeAddresses(node, own.address).some((ip) => former.includes(ip));
+    if (answer.state !== "read") seen.unknown.push(cluster);
+    else if (answer.items.some(stillRuns)) seen.unselected.push(cluster);
   });
-  return { settings, shares, unselected: (await Promise.all(unselected)).flat() };
+  await Promise.all(looks);
+  return seen;
 }
 
 export function seenTemplate({ reads, templates }: Used): SeenTemplate {

@@ -52,7 +52,11 @@ export async function* deriveVetted(
   const distrusts = (cluster: string, pool?: string): string | undefined =>
     distrusted
       .filter(({ distrust }) => distrust?.clusters.includes(cluster) && (distrust.pool ?? pool) === pool)
-      .map(({ subject, digest }) => `${subject} is held until it is approved with ${digest}`)[0];
+      .map(({ subject, digest, isPassing }) =>
+        isPassing
+          ? `${subject} has no node in cluster ${cluster}, whose other nodes cannot be listed; if they have left, approve ${digest}`
+          : `${subject} is held until it is approved with ${digest}`,
+      )[0];
 
   for (let isFinal = false; ; isFinal = true) {
     const inputs = openInputs(runtime, reader, observed.now, {
@@ -76,7 +80,14 @@ export async function* deriveVetted(
       if (!isFinal && distrusted.length > 0) break;
       isFinal = true;
       const problems = [...record(judged, derived.isLast, job), ...emptyFilters(derived)];
-      yield { ...derived, ...judged, inputs, holds: [...holds.values()], approved, problems };
+      yield {
+        ...derived,
+        ...judged,
+        inputs,
+        holds: [...holds.values()].filter(({ isPassing }) => !isPassing),
+        approved,
+        problems,
+      };
     }
     if (isFinal) return;
   }
@@ -150,8 +161,13 @@ async function judgeZone(
 async function judgeFile(file: WantedFile, job: Job): Promise<[WantedFile, History?]> {
   const { key, config, stored, write } = file;
   if (!write) return [file];
+  const histories = job.observed.histories.get("outputs");
+  if (histories?.isUnread && file.report.action === "update") {
+    const reason = `it waits until the guard's history can be read: ${histories.trouble}`;
+    return [{ ...file, write: undefined, report: { key, action: "held", reason } }];
+  }
   // With no file there is nothing to lose.
-  const before = (stored && job.observed.histories.get("outputs")?.entries.get(key)) || {};
+  const before = (stored && histories?.entries.get(key)) || {};
   const used = job.inputs.usedBy(key);
   const own: InputHold[] = [];
   const holds = holding(job, own);
@@ -168,7 +184,7 @@ async function judgeFile(file: WantedFile, job: Job): Promise<[WantedFile, Histo
   const reason = first.subject === key ? first.reason : `${first.subject}: ${first.reason}`;
   return [
     { ...file, write: undefined, report: { key, action: "held", reason } },
-    { ...before, held: template.held },
+    { ...before, ...inputs, held: template.held },
   ];
 }
 

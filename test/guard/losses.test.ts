@@ -111,7 +111,7 @@ test.each([
 });
 
 test("previews that come and go, and one app with several hosts, never wait", async () => {
-  const sources = [{ kind: "ingress" }, { kind: "ingress", namespaces: ["blog"], ingressClasses: [""] }];
+  const sources = [{ kind: "ingress" }, { kind: "ingress", namespaces: ["blog"] }];
   const blog = {
     ...ingress("blog", "", [ip(1)], {
       namespace: "blog",

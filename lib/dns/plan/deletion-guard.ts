@@ -11,7 +11,7 @@ import {
 } from "../../guard/history.ts";
 import { groupBy, sortedUnique } from "../../util/collections.ts";
 import type { NameCounts } from "../model/marker.ts";
-import { inputTag, rank, tenantTag } from "../model/origin.ts";
+import { inputTag, tenantTag } from "../model/origin.ts";
 import type { ZoneReport } from "../model/report.ts";
 import type { ConfiguredInput } from "../model/wanted.ts";
 
@@ -30,6 +30,8 @@ export interface NameFate {
   held?: boolean;
   /** It seems to be gone too, but an unread input keeps it for now. */
   unsure?: boolean;
+  /** Nothing wants it, and any unread or faulty input keeps it. */
+  spared?: boolean;
   /** A node's own name, which goes with its node. */
   unguarded?: boolean;
 }
@@ -92,7 +94,9 @@ const plus = (a: Size, b: Size, sign = 1): Size => [a[0] + sign * b[0], a[1] + s
 /** Against the highest recent size. What is held already is neither lost nor there. */
 function netLoss(peaks: Tally["peaks"] = [], after: Size, held: readonly NameFate[]): Loss {
   const base = plus(peaks[0]?.[1] ?? after, peaks[0] ? sizeBy(held, "leaving") : [0, 0], -1);
-  return { lost: plus(base, after, -1), of: base[0], left: after[1] };
+  const [sets, names] = plus(base, after, -1);
+  // A name that keeps another set is not seen to go, and few names have over three.
+  return { lost: [sets, Math.max(names, Math.floor(sets / 3))], of: base[0], left: after[1] };
 }
 
 function measureZone(
@@ -121,8 +125,9 @@ function measureZone(
   // Names that come do not make up for those that an edit drops: a mistyped name template swaps them all.
   // What the clusters swap by themselves, as with previews, is churn until it is most of the zone.
   const steady = inputs.filter((each) => history.tallies?.[labelOf(each)]?.settings === each.settings);
-  const isChurn = fresh.every(({ tags }) =>
-    steady.some((each) => each.tags.some((tag) => tags.includes(tag))),
+  const isChurn = fresh.every(
+    ({ tags, kept: stays }) =>
+      stays === 0 && steady.some((each) => each.tags.some((tag) => tags.includes(tag))),
   );
   const atOnce = {
     lost: plus(sizeBy(history.tallies ? fresh : leaving, "leaving"), unsure),
@@ -145,7 +150,7 @@ function measureInputs(
     (label) => label !== wholeZone,
   );
   const byName = new Map(zone.names.map((each) => [each.name, each]));
-  const unwanted = zone.names.filter((each) => each.leaving > 0 || each.unsure);
+  const unwanted = zone.names.filter((each) => each.leaving > 0 || each.spared);
   const own = inputs.filter((each) => each.maxDeletePercent !== undefined).map(ownGuardTag);
   return labels.map((label): Measure => {
     const [input, earlier] = [current.get(label), tallies[label]];
@@ -154,7 +159,7 @@ function measureInputs(
       return { label, zone, leaving: [], losses: [], maxDeletePercent, tally: earlier ?? {} };
 
     const part = input?.part ?? earlier?.part;
-    const tenant = part?.[0] === "namespace" && tenantTag({ rank: rank.object, input: "", tenant: part[1] });
+    const tenant = part?.[0] === "namespace" && tenantTag({ tenant: part[1] });
     const ownTag = input?.maxDeletePercent === undefined ? undefined : ownGuardTag(input);
     const fed = unwanted.filter(
       ({ tags }) =>
@@ -162,7 +167,7 @@ function measureInputs(
         (!tenant || tags.includes(tenant)) &&
         !tags.some((tag) => tag !== ownTag && own.includes(tag)),
     );
-    const leaving = fed.filter((each) => !each.held && !each.unsure);
+    const leaving = fed.filter((each) => !each.held && !each.spared);
     const size = sizeBy(
       [...(input?.names ?? [])].flatMap((name) => byName.get(name) ?? []),
       "after",
@@ -189,9 +194,10 @@ function measureInputs(
       maxDeletePercent,
       changed: earlier !== undefined && earlier.settings !== input?.settings,
       // An unread input keeps some of its names for now, and their loss must still show afterwards.
-      tally: fed.some(({ unsure }) => unsure)
-        ? { ...earlier, peaks }
-        : { size, peaks, settings: input?.settings, tags: input?.tags ?? earlier?.tags, part },
+      tally:
+        drop[0] > 0 && fed.some(({ name, spared }) => spared && !input?.names?.has(name))
+          ? { ...earlier, peaks }
+          : { size, peaks, settings: input?.settings, tags: input?.tags ?? earlier?.tags, part },
     };
   });
 }

@@ -1,6 +1,6 @@
 import { groupBy, sortedUnique } from "../../util/collections.ts";
 import type { NameState, OwnedSet } from "../model/ownership.ts";
-import type { Hold } from "./deletion-guard.ts";
+import type { Hold, NameFate } from "./deletion-guard.ts";
 import { describe, keptFor, type Leaving, type NamePlan, type PlanContext } from "./name-plan.ts";
 import { forgetMissing, retire } from "./retire.ts";
 import { isWaiting, stopCountdowns } from "./wanted-name.ts";
@@ -13,7 +13,10 @@ export interface Timing {
 }
 
 /** A name that nothing wants. It is `unsure` where only an input that may want any name keeps it. */
-export function planGoneName(state: NameState, context: PlanContext): NamePlan & { unsure?: boolean } {
+export function planGoneName(
+  state: NameState,
+  context: PlanContext,
+): NamePlan & Pick<NameFate, "unsure" | "spared"> {
   const { unknowns, policy } = context;
   const markers = state.holdings.map((holding) => holding.marker);
   const naming = unknowns.naming(state.name);
@@ -22,7 +25,7 @@ export function planGoneName(state: NameState, context: PlanContext): NamePlan &
   if (unknownInput) {
     const notes = state.owned.map(({ set }) => keptFor(unknownInput, { before: set }));
     const edits = naming ? stopCountdowns(state, [], "its object is back") : [];
-    return { state, edits, notes, unchanged: 0, unsure: !wanting };
+    return { state, edits, notes, unchanged: 0, unsure: !wanting, spared: unknownInput.level === "error" };
   }
   if (policy === "sync") return planLeaving(state, context.leave?.(state, state.owned) as Leaving);
   const reason = `no longer wanted; the policy is ${policy}`;

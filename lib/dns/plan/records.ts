@@ -126,7 +126,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
 
 /** The sets of one type count once, however many a routing policy makes of them. */
 function departureOf(
-  { state, edits, unsure }: NamePlan & { unsure?: boolean },
+  { state, edits, unsure, spared }: NamePlan & Pick<NameFate, "unsure" | "spared">,
   unwanted: readonly OwnedSet[],
   unguarded: ReadonlySet<string>,
 ): NameFate {
@@ -147,6 +147,7 @@ function departureOf(
     after: typesOf([...kept.filter(({ set }) => !replaced.has(set)), ...created]).size,
     leaving: typesOf(unwanted).size,
     ...(unsure && { unsure }),
+    ...(spared && { spared }),
     ...(!unwanted.every(isWaiting) && { fresh: true }),
     ...(unwanted.some(({ holding }) => holding.marker.heldAmong) && { held: true }),
     ...((markers.length > 0

@@ -8,7 +8,7 @@ import { compareText } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
 import { LostRace, messageOf } from "../../util/errors.ts";
 import type { Step } from "../../util/steps.ts";
-import { storedFormat } from "../../util/stored-format.ts";
+import { NewerFormat, storedFormat } from "../../util/stored-format.ts";
 
 const stored = storedFormat(
   "version",
@@ -38,6 +38,7 @@ export class Histories {
   readonly entries: Entries = new Map();
   /** Why it could not be read or written. */
   trouble: string | undefined;
+  isUnread = false;
   readonly #key: string;
   readonly #about: string;
   readonly #options: HistoryOptions;
@@ -64,6 +65,7 @@ export class Histories {
       for (const [name, history] of this.#stored?.entries ?? []) this.entries.set(name, history);
     } catch (error) {
       this.trouble = messageOf(error);
+      this.isUnread = !(error instanceof NewerFormat);
     }
     return this;
   }
