@@ -15,6 +15,8 @@ const tally = z.object({
   peaks: z.array(z.tuple([count, size])).optional(),
   settings: text.optional(),
   tags: z.array(text).optional(),
+  /** All of its names are a single object's. */
+  isOneApp: z.boolean().optional(),
   /** What it is a part of, such as `["namespace", "shop"]`. */
   part: z.tuple([text, text]).optional(),
 });

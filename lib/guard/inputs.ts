@@ -68,7 +68,7 @@ function remaining(marks: readonly string[] = [], objects: readonly KubeObject[]
 function canTell({ id, objects }: KnownCluster): boolean {
   return (
     Object.entries(objects).flatMap(([kind, uids]) => (id && kind === "nodes" ? [] : uids)).length >=
-    witnesses
+    witnesses.toTellApart
   );
 }
 

@@ -210,7 +210,7 @@ function record({ histories, zones }: Judged, isLast: boolean, job: Job): Proble
       entries: ofOutputs,
       current: Object.keys(config.outputs),
       label: "",
-      left: "its file stays as it is, and hosts may still pull it. Delete it",
+      left: "its file stays as it is, and hosts may still pull it. Tell them with kubecast release --output",
     },
     {
       entries: ofZones,

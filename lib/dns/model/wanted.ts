@@ -82,6 +82,8 @@ export interface ConfiguredInput {
   tags: string[];
   /** Absent where it is unread. */
   names?: ReadonlySet<string>;
+  /** How many objects carry them. */
+  objects: number;
   maxDeletePercent?: number;
 }
 

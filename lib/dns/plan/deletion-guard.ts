@@ -74,6 +74,7 @@ interface Measure {
   maxDeletePercent: number;
   /** Its source's settings are not those that fed the names. */
   changed?: boolean;
+  wasOneApp?: boolean;
   tally: Tally;
 }
 
@@ -159,12 +160,18 @@ function measureInputs(
       return { label, zone, leaving: [], losses: [], maxDeletePercent, tally: earlier ?? {} };
 
     const part = input?.part ?? earlier?.part;
-    const tenant = part?.[0] === "namespace" && tenantTag({ tenant: part[1] });
+    // A source that lists namespaces fed only from those.
+    const parts = part
+      ? [part]
+      : labels.flatMap((each) =>
+          each.endsWith(` of ${label}`) && tallies[each]?.part ? [tallies[each].part] : [],
+        );
+    const tenants = parts.flatMap(([kind, tenant]) => (kind === "namespace" ? tenantTag({ tenant }) : []));
     const ownTag = input?.maxDeletePercent === undefined ? undefined : ownGuardTag(input);
     const fed = unwanted.filter(
       ({ tags }) =>
         tags.some((tag) => earlier?.tags?.includes(tag)) &&
-        (!tenant || tags.includes(tenant)) &&
+        (tenants.length === 0 || tags.some((tag) => tenants.includes(tag))) &&
         !tags.some((tag) => tag !== ownTag && own.includes(tag)),
     );
     const leaving = fed.filter((each) => !each.held && !each.spared);
@@ -192,12 +199,20 @@ function measureInputs(
       leaving: lost[0] > 0 ? leaving : [],
       losses: [netLoss(peaks, size, held)],
       maxDeletePercent,
+      wasOneApp: earlier?.isOneApp,
       changed: earlier !== undefined && earlier.settings !== input?.settings,
       // An unread input keeps some of its names for now, and their loss must still show afterwards.
       tally:
         drop[0] > 0 && fed.some(({ name, spared }) => spared && !input?.names?.has(name))
           ? { ...earlier, peaks }
-          : { size, peaks, settings: input?.settings, tags: input?.tags ?? earlier?.tags, part },
+          : {
+              size,
+              peaks,
+              settings: input?.settings,
+              isOneApp: input?.objects === 1 || undefined,
+              tags: input?.tags ?? earlier?.tags,
+              part,
+            },
     };
   });
 }
@@ -228,7 +243,7 @@ function together(measures: Measure[]): Measure {
 }
 
 function reasonToHold(
-  { label, leaving, losses, maxDeletePercent, changed }: Measure,
+  { label, leaving, losses, maxDeletePercent, changed, wasOneApp }: Measure,
   where: string,
 ): string | undefined {
   if (leaving.length === 0) return undefined;
@@ -236,11 +251,7 @@ function reasonToHold(
   if (!isZone && maxDeletePercent === 100) return undefined;
   for (const [at, { lost, of, left, atLeast = 0 }] of losses.entries()) {
     const [sets, names] = lost;
-    const isOneApp =
-      !isZone &&
-      !changed &&
-      names <= leaving.length &&
-      new Set(leaving.map(({ tags }) => tags.join())).size === 1;
+    const isOneApp = wasOneApp && !changed && names <= leaving.length;
     const isAll = names >= 2 && left === 0 && !isOneApp;
     if (!isAll && !isLarge(lost, of, Math.max(atLeast, maxDeletePercent))) continue;
     const when = (isZone ? at > 0 : names > leaving.length) ? " within the last hour" : "";

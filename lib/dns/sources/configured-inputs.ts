@@ -46,6 +46,7 @@ export function configuredInputs(listed: readonly Listed[]): ConfiguredInput[] {
         settings,
         tags: sortedUnique(own.map((each) => inputTag(inputOf(each)))),
         names: isKnown ? new Set(feeding.flatMap(namesOf)) : undefined,
+        objects: feeding.filter((each) => namesOf(each).length > 0).length,
         maxDeletePercent: config.maxDeletePercent,
       };
     };
