@@ -56,7 +56,8 @@ type KnownCluster = NonNullable<History["clusters"]>[string];
 function markOf({ metadata: { uid = "" } }: KubeObject): string {
   let hash = 0x811c9dc5;
   for (let at = 0; at < uid.length; at++) hash = Math.imul(hash ^ uid.charCodeAt(at), 0x01000193);
-  return (hash >>> 0).toString(36);
+  // Mixed once more, so that UIDs which differ only at the end do not sort together.
+  return (Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) >>> 0).toString(36);
 }
 
 function remaining(marks: readonly string[] = [], objects: readonly KubeObject[] = []): string[] {

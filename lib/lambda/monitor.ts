@@ -46,7 +46,8 @@ export class Monitor {
       ...changes,
       Passes: done.passes,
       Failures: error === undefined ? (report?.totals.failed ?? 0) : 1,
-      ...(report && this.#identity.base !== "rotate" && { Holds: report.totals.held }),
+      ...(report &&
+        this.#identity.base !== "rotate" && { Holds: report.totals.held + (report.holds?.length ?? 0) }),
       ...(report &&
         this.#identity.base === "dns" && { NamesWithoutAddress: addresslessNames(report).length }),
     });

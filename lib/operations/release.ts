@@ -1,9 +1,12 @@
 import type { DnsConfig } from "../config/schema/dns.ts";
 import { afterAttempts, type ZoneResult, zoneResult } from "../dns/apply/result.ts";
+import { readHistory } from "../dns/model/history-record.ts";
 import { isInSomeTree, treeKey } from "../dns/model/inner-names.ts";
+import { normalizeName } from "../dns/model/names.ts";
 import { readOwnership } from "../dns/model/ownership.ts";
 import type { ZoneReport } from "../dns/model/report.ts";
 import { planRelease, type ReleaseRules } from "../dns/plan/release.ts";
+import type { Change } from "../dns/plan/writes.ts";
 import { readWanted } from "../dns/wanted/read-wanted.ts";
 import { type FoundZone, type ObservedZone, observeZone } from "../dns/zones/observe.ts";
 import { type Budget, budgetUntil } from "../pass/budget.ts";
@@ -128,6 +131,17 @@ async function releaseIn(zone: FoundZone, job: Job): Promise<Released> {
   for (let attempt = 1; ; attempt++) {
     const observed = await observeZone(zone, budget.observing());
     const plan = planRelease(observed, owner, options);
+    const { listed } = readHistory(observed.name, owner, observed.listing ?? []);
+    // With its last name, an owner leaves the zone altogether.
+    if (listed && options.names === "all") {
+      const changes: Change[] = [{ Action: "DELETE", ResourceRecordSet: listed }];
+      plan.writes.push({
+        name: normalizeName(listed.Name),
+        changes,
+        reports: [],
+        needs: [...plan.writes.keys()],
+      });
+    }
     // A zone that is yet to be created holds nothing, and this does not create it.
     const last =
       observed.error || observed.missing

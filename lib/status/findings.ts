@@ -15,7 +15,7 @@ export const isFault = ({ action }: { action: string }): boolean => action === "
 export const faultLine = ({ subject, reason }: Fault): string => `${subject}: ${reason}`;
 
 /** What most needs a person comes first. */
-export function faultsOf({ zones, problems, outputs }: Report, functionName: string): Fault[] {
+export function faultsOf({ zones, problems, outputs, holds = [] }: Report, functionName: string): Fault[] {
   const fault = (subject: string, reason: string): Fault => ({ subject, reason });
   return [
     ...zones.flatMap(({ name, held }) =>
@@ -26,7 +26,12 @@ export function faultsOf({ zones, problems, outputs }: Report, functionName: str
           )
         : [],
     ),
-    ...problems.flatMap(({ level, source, message }) => (level === "error" ? fault(source, message) : [])),
+    ...holds.map(({ subject, reason, digest }) =>
+      fault(subject, `${reason}, or invoke ${functionName} with {"approve":"${digest}"}`),
+    ),
+    ...problems.flatMap(({ level, code, source, message }) =>
+      level === "error" && code !== "needs-approval" ? fault(source, message) : [],
+    ),
     ...outputs.filter(isFault).map(({ key, action, reason }) => fault(key, reason ?? action)),
     ...zones.flatMap(({ name, error }) => (error ? fault(name, error) : [])),
     ...zones.flatMap(({ changes, held }) =>

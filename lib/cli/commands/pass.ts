@@ -25,7 +25,7 @@ function passCommand(name: string, description: string, examples: string[]): Com
   return newCommand(name, description, examples)
     .addOption(configOption())
     .addOption(onlyOption())
-    .addOption(repeatable("--approve <digest>", "release the held deletions that have this digest"))
+    .addOption(repeatable("--approve <digest>", "release what the guard holds under this digest"))
     .option("--json", "print the report as JSON");
 }
 
