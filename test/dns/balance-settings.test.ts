@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { balancedWorld, everyone, host, serve } from "./balanced-world.ts";
+import { headless, named, slice, webPod } from "./sources/workloads.ts";
 import { alb, ingress, setsAt } from "./workloads.ts";
 
 const [one, two] = ["192.0.2.1", "192.0.2.2"];
@@ -76,6 +77,31 @@ test("a wildcard entry leaves out names with an underscore label; an exact one d
   world.config.dns.balance[0].host = name;
   await world.move();
   expect(setsAt(world, name)[0].AliasTarget).toBeDefined();
+});
+
+test("a wildcard entry leaves out per-pod names, also from stored state, but keeps a tree over two clusters", async () => {
+  const pod = `db-0.${host}`;
+  const world = await balancedWorld({ a: {}, b: {} }, { host: "*.example.com" }, { sources: ["service"] });
+  const objects = (ip) => [
+    headless(named),
+    webPod("db-0", { spec: { hostname: "db-0" } }),
+    slice([[ip, "db-0"]]),
+  ];
+  world.clusters.a = objects(one);
+  for (const unreadable of [[], ["a"], []]) {
+    world.unreadable = new Set(unreadable);
+    await world.sync();
+    expect([world.records()[`${pod} A`], setsAt(world, host)[0].AliasTarget]).toEqual([
+      [one],
+      expect.anything(),
+    ]);
+  }
+  world.clusters.b = objects(two);
+  world.config.dns.balance.push({ host: pod });
+  await world.sync();
+  world.config.dns.balance.pop();
+  await world.sync();
+  expect(setsAt(world, pod)[0].AliasTarget).toBeDefined();
 });
 
 test("clients of the default location leave its dead load balancer, without a healthCheck", async () => {

@@ -14,10 +14,11 @@ import {
   type Gathering,
   gatherHosts,
   type Host,
+  isKept,
   type Member,
   placementOf,
 } from "./hosts.ts";
-import { type Tree, treeClaims } from "./tree.ts";
+import { asideClaims, type Tree, treeClaims } from "./tree.ts";
 
 export interface Balancing extends Gathering {
   health: Health;
@@ -29,19 +30,37 @@ export interface Balancing extends Gathering {
  */
 export function balance(from: Balancing): Wanted & { hosts: BalancedHost[]; remaining: UnknownInput[] } {
   const { zone, wanted, balancing: rules, health } = from;
-  const { hosts, rest, refused } = gatherHosts(from);
+  const { hosts, rest, refused, faults } = gatherHosts(from);
   const built = hosts.map((host) => balanceHost(zone, host, health));
+  const free = exceptAt(
+    hosts.filter((host, at) => host.hasTree && built[at]?.claims).map(({ name }) => name),
+  );
   const byName = new Map(hosts.map((host) => [host.name, host]));
-  // An object without an address keeps its records, but must not keep its cluster from being drained.
+  // An object without an address keeps a plain record, but must not keep its cluster from being drained.
   const isDrained = ({ waiting, names = [] }: UnknownInput): boolean => {
     const host = byName.get(names[0] ?? "");
     if (!host || waiting?.tenant !== host.tenant) return false;
     return placementOf(waiting.cluster, host.entry, rules).weight === 0;
   };
   return {
-    ...combine([withHealth(rest, health), ...built, ...refused.map(conflict)]),
+    ...combine([
+      withHealth(rest, health),
+      ...built,
+      ...refused.map(conflict),
+      { unknowns: faults.map(free) },
+    ]),
     hosts: built.map(({ view }) => view),
-    remaining: wanted.unknowns.filter((each) => admits(zone, each.zones) && !isDrained(each)),
+    remaining: wanted.unknowns.filter((each) => admits(zone, each.zones) && !isDrained(each)).map(free),
+  };
+}
+
+/** Lets go of the hosts in whose trees a kept share stands in for the input. Inputs that shared a list still do. */
+function exceptAt(hosts: readonly string[]): (unknown: UnknownInput) => UnknownInput {
+  const lists = new Map<UnknownInput["except"], string[]>();
+  return (unknown) => {
+    const except = lists.get(unknown.except) ?? [...(unknown.except ?? []), ...hosts];
+    lists.set(unknown.except, except);
+    return { ...unknown, except };
   };
 }
 
@@ -88,13 +107,7 @@ function balanceHost(
   const unread = checkedOf(host)
     .map((each) => health(each).unread)
     .find(Boolean);
-  const faulty = host.members
-    .flatMap(({ weight, claims }) => (weight > 0 ? claims : []))
-    .find(({ fault }) => fault);
-  const hold =
-    (faulty && `it stays as it is because of ${faulty.source}: ${faulty.fault}`) ??
-    unread ??
-    (members.length === 0 ? "no cluster with a weight above 0 can serve it" : undefined);
+  const hold = unread ?? (members.length === 0 ? "no cluster with a weight above 0 can serve it" : undefined);
   if (hold)
     return {
       view,
@@ -121,7 +134,11 @@ function balanceHost(
       problems.push({ level: "warning", code: "balance-layout", source: name, message: grouping.warning });
     return treeClaims({ zone: zone.name, zoneId: ownZoneId(zone), host, type, grouping, checkIdOf });
   });
-  return { view, claims, problems };
+  const aside = host.members
+    .filter((member) => member.claims.some(isKept))
+    .filter((member) => !active.includes(member) || member.targets.some((target) => leaving.has(target)))
+    .flatMap((member) => asideClaims(zone.name, name, member));
+  return { view, claims: [...claims, ...aside], problems };
 }
 
 function viewOf({ name, entry, check, members }: Host, serving: Member[], health: Health): BalancedHost {

@@ -5,12 +5,15 @@ import { compareText, groupBy, sortedUnique } from "../../util/collections.ts";
 import type { Problem } from "../../util/problems.ts";
 import type { Checked } from "../health/checked.ts";
 import { isInnerName } from "../model/inner-names.ts";
-import { rank } from "../model/origin.ts";
+import type { Marker } from "../model/marker.ts";
+import { inputTag, rank, tagsOfItem, tenantTag } from "../model/origin.ts";
 import type { Ownership } from "../model/ownership.ts";
 import { isAddress, sameSlot, targetOf, valuesOf } from "../model/record-set.ts";
-import type { Claim, Wanted } from "../model/wanted.ts";
-import type { ZoneIdentity } from "../wanted/assign-zones.ts";
+import { type Claim, holdName, type UnknownInput, type Wanted } from "../model/wanted.ts";
+import { admits, type ZoneIdentity } from "../wanted/assign-zones.ts";
 import { byPrecedence } from "../wanted/resolve-claims.ts";
+import { indexUnknowns, type UnknownInputs } from "../wanted/unknown-inputs.ts";
+import { keptShares } from "./kept.ts";
 
 export interface BalanceRules {
   entries: readonly BalanceConfig[];
@@ -33,6 +36,8 @@ export interface Member extends Placement {
 export interface Host {
   name: string;
   entry: BalanceConfig;
+  /** It is published as a tree, so the shares of its unknown inputs are among `members`. */
+  hasTree: boolean;
   /** The namespace whose objects are balanced, and the age of its oldest. */
   tenant: string;
   createdAt?: string;
@@ -71,56 +76,120 @@ export interface Gathered {
   matched: BalanceConfig[];
   /** The claims that cannot stand beside another kind of routing. */
   refused: { claim: Claim; reason: string; level: Problem["level"] }[];
+  /** In place of the claims that cannot be written. */
+  faults: UnknownInput[];
 }
 
 /** Takes out the claims that balanced hosts are made of. */
 export function gatherHosts(from: Gathering): Gathered {
   const { claims, balancing: rules, ownership, zone } = from;
-  const gathered: Gathered = { hosts: [], rest: [], matched: [], refused: [] };
-  const candidates = rules.entries.length > 0 ? claims.filter(({ set }) => isAddress(set)) : [];
-  const taken = new Set<Claim>();
-  for (const [name, rivals] of groupBy(candidates, (claim) => claim.name)) {
-    const entry = entryFor(name, rules.entries);
-    if (!entry || reservedLabel.test(name)) continue;
-    const { owned } = ownership.at(name);
-    const hasTree = owned.some(({ set }) => isInnerName(zone.name, targetOf(set) ?? ""));
-    const winners = winnersOf(rivals.filter((claim) => !isRouted(claim)));
-    const [first] = winners;
-    if (!first) continue;
-    const parts = groupBy(winners, (claim) => claim.cluster ?? noCluster);
-    // Taking a tree away from several clusters would change its answers.
-    if (entry.host !== name && takesNoTraffic(first) && !(hasTree && parts.size > 1)) continue;
-    gathered.matched.push(entry);
-
-    const { origin, createdAt, check = entry.healthCheck } = first;
-    const routed = rivals.filter(isRouted);
-    const isLive = (claim: Claim): boolean => owned.some(({ set }) => sameSlot(set, claim.set));
-    const holder = routed.find(
-      (claim) => claim.origin.rank < origin.rank || (claim.origin.rank === origin.rank && isLive(claim)),
-    );
-    const reason = holder
-      ? `the host cannot be balanced or drained while ${holder.source} has a set identifier; remove that`
-      : "the host is balanced, so it takes no set identifier; remove that, and set weights in dns.balance";
-    for (const claim of holder ? winners : routed) {
-      // As in any clash, a stranger's object must not fail the pass.
-      const isStranger =
-        claim.origin.rank === rank.object && claim.origin.tenant !== (holder ?? first).origin.tenant;
-      gathered.refused.push({ claim, reason, level: isStranger ? "warning" : "error" });
-    }
-    for (const claim of holder ? winners : [...winners, ...routed]) taken.add(claim);
-    if (holder) continue;
-    const members = [...parts]
-      .sort(([a], [b]) => compareText(a, b))
-      .map(([cluster, own]) => memberOf(cluster, own, placementOf(cluster, entry, rules)));
-    gathered.hosts.push({ name, entry, tenant: origin.tenant, createdAt, check, members });
-  }
-  return { ...gathered, rest: claims.filter((claim) => !taken.has(claim)) };
+  const byName = groupBy(
+    rules.entries.length > 0 ? claims.filter(({ set }) => isAddress(set)) : [],
+    ({ name }) => name,
+  );
+  const unknowns =
+    rules.entries.length > 0 ? from.wanted.unknowns.filter((each) => admits(zone, each.zones)) : [];
+  const index = indexUnknowns(unknowns);
+  const names = new Set([...byName.keys(), ...(unknowns.length > 0 ? ownership.ownedNames : [])]);
+  const parts = [...names].flatMap((name) => gatherHost(name, byName.get(name) ?? [], index, from) ?? []);
+  const taken = new Set(parts.flatMap((part) => part.taken));
+  return {
+    hosts: parts.flatMap(({ host }) => host ?? []),
+    rest: claims.filter((claim) => !taken.has(claim)),
+    matched: parts.map(({ entry }) => entry),
+    refused: parts.flatMap(({ refused }) => refused),
+    faults: parts.flatMap(({ faults }) => faults),
+  };
 }
+
+type Part = Pick<Gathered, "refused" | "faults"> & { entry: BalanceConfig; taken: Claim[]; host?: Host };
+
+/** Undefined for a name that is left to the usual rules. */
+function gatherHost(
+  name: string,
+  rivals: Claim[],
+  unknowns: UnknownInputs,
+  { zone, ownership, balancing: rules }: Gathering,
+): Part | undefined {
+  const entry = entryFor(name, rules.entries);
+  if (!entry || reservedLabel.test(name)) return undefined;
+  const { owned, holdings } = ownership.at(name);
+  const hasTree = owned.some(({ set }) => isInnerName(zone.name, targetOf(set) ?? ""));
+  const [routed, plain] = [rivals.filter(isRouted), rivals.filter((claim) => !isRouted(claim))];
+
+  // A claim that the tree cannot take is an unknown input too. Once all are routed, the host has left the tree.
+  const unfit = indexUnknowns(
+    [...plain.filter(({ fault }) => fault), ...(plain.length > 0 ? routed : [])].map(asUnknown),
+  );
+  const feeding = (marker: Marker) => [...unknowns.feeding(marker), ...unfit.feeding(marker)];
+  const clusters = [...Object.keys(rules.clusters), noCluster];
+  const kept = hasTree ? keptShares(name, plain, { zone: zone.name, ownership, feeding, clusters }) : [];
+  const winners = winnersOf([...kept, ...plain]);
+  const live = winners.filter((claim) => !isKept(claim));
+  const [first] = winners;
+  if (!first) return undefined;
+  const { origin, createdAt } = first;
+  // With nothing live, a record's own check is unknown, and a host that was leaving is not back.
+  const isLeaving = holdings.some(({ marker }) => marker.goneSince !== undefined);
+  if (live.length === 0 && (origin.rank !== rank.object || isLeaving)) return undefined;
+  // Taking a tree away from several clusters would change its answers.
+  const isSpread = hasTree && new Set(winners.map(clusterOf)).size > 1;
+  if (entry.host !== name && live.some(isSingular) && !isSpread) return undefined;
+
+  const isPublished = (claim: Claim): boolean => owned.some(({ set }) => sameSlot(set, claim.set));
+  const holder = routed.find(
+    (claim) => claim.origin.rank < origin.rank || (claim.origin.rank === origin.rank && isPublished(claim)),
+  );
+  const refused = (holder ? live : routed).map((claim) => refusal(claim, first, holder));
+  if (holder) return { entry, refused, faults: [], taken: live };
+
+  const faulty = live.filter(
+    (claim) => claim.fault && placementOf(clusterOf(claim), entry, rules).weight !== 0,
+  );
+  const members = [
+    ...groupBy(
+      winners.filter(({ fault }) => !fault),
+      clusterOf,
+    ),
+  ]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([cluster, own]) => memberOf(cluster, own, placementOf(cluster, entry, rules)));
+  const check = live[0]?.check ?? entry.healthCheck;
+  const host = { name, entry, hasTree, tenant: origin.tenant, createdAt, check, members };
+  return {
+    entry,
+    refused,
+    faults: faulty.map(asUnknown),
+    taken: [...live, ...routed],
+    ...(members.length > 0 && { host }),
+  };
+}
+
+const clusterOf = ({ cluster = noCluster }: Claim): string => cluster;
+
+/** `holder` is the routed claim that keeps the host from `first`, the tree's. */
+function refusal(claim: Claim, first: Claim, holder: Claim | undefined): Gathered["refused"][number] {
+  const reason = holder
+    ? `the host cannot be balanced or drained while ${holder.source} has a set identifier; remove that`
+    : "the host is balanced, so it takes no set identifier; remove that, and set weights in dns.balance";
+  const { tenant, tags = [] } = (holder ?? first).origin;
+  const isAtHome = claim.origin.tenant === tenant || tags.includes(tenantTag(claim.origin));
+  // As in any clash, a stranger's object must not fail the pass.
+  return { claim, reason, level: claim.origin.rank === rank.object && !isAtHome ? "warning" : "error" };
+}
+
+function asUnknown(claim: Claim): UnknownInput {
+  const { name, origin, source, fault } = claim;
+  const held = holdName(name, [claim], `${name} keeps what it had from ${source}: ${fault}`);
+  return { ...held, source, fed: origin.item === undefined ? [inputTag(origin.input)] : tagsOfItem(origin) };
+}
+
+export const isKept = ({ origin }: Claim): boolean => origin.tags !== undefined;
 
 const isRouted = ({ set }: Claim): boolean => set.SetIdentifier !== undefined;
 
-/** Such a name proves or locates something, and is no place for clients. */
-const takesNoTraffic = ({ name }: Claim): boolean => /(^|\.)_/.test(name);
+/** Such a name proves something or leads to one pod, so no other cluster can take its traffic. */
+const isSingular = ({ name, perPod }: Claim): boolean => perPod === true || /(^|\.)_/.test(name);
 
 function winnersOf(rivals: Claim[]): Claim[] {
   const { origin } = rivals.sort(byPrecedence)[0] ?? {};

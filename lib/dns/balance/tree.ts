@@ -1,14 +1,16 @@
 import type { SetOptions } from "../../config/schema/routing.ts";
+import { groupBy } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
 import { canonicalIp } from "../../util/ip.ts";
 import { routingOf } from "../model/endpoint.ts";
 import { innerNameOf } from "../model/inner-names.ts";
 import { listedName } from "../model/names.ts";
-import { plainSet, type RecordSet } from "../model/record-set.ts";
+import { plainSet, type RecordSet, valuesOf } from "../model/record-set.ts";
 import { addressType } from "../model/values.ts";
 import type { Claim } from "../model/wanted.ts";
 import type { Grouping } from "./groups.ts";
 import type { Host, Member } from "./hosts.ts";
+import { asideName } from "./kept.ts";
 
 /** One record type's tree. Aliases keep their type, so A and AAAA have one each, and CNAME serves both. */
 export interface Tree {
@@ -150,5 +152,20 @@ function leaves(tree: Tree, member: Member): Claim[] {
         ? claimed(relay, { ...set(relay, "CNAME", name), ...routing }, [member])
         : []),
     ];
+  });
+}
+
+/** Nothing leads to these sets. They remember a kept share while it is drained or unhealthy, so that it can return. */
+export function asideClaims(zone: string, host: string, member: Member): Claim[] {
+  const name = asideName(zone, host, member.cluster);
+  const cnames = member.claims.filter(({ set }) => set.Type === "CNAME");
+  const byType = groupBy(cnames.length > 0 ? cnames : member.claims, ({ set }) => set.Type);
+  return [...byType].flatMap(([Type, own]) => {
+    const { AliasTarget } = own[0]?.set ?? {};
+    const values = own.flatMap(({ set }) => valuesOf(set));
+    const set = AliasTarget
+      ? { Name: listedName(name), Type, AliasTarget }
+      : plainSet(name, Type, ttlOf(member), values);
+    return claimed(name, set, [member]);
   });
 }

@@ -15,7 +15,7 @@ export interface EndpointOptions extends SetOptions {
 }
 
 /** A name and what it should point at, as its author wrote them. */
-export interface Endpoint extends EndpointOptions, Pick<Claim, "role" | "stated"> {
+export interface Endpoint extends EndpointOptions, Pick<Claim, "role" | "stated" | "perPod"> {
   name: string;
   /** None: it exists without an address. */
   targets: readonly string[];

@@ -16,6 +16,8 @@ export interface Origin {
   tenant: string;
   /** The object or list item within the input. */
   item?: string;
+  /** On a claim that was read back from the zone: its marker's tags, in place of the fields that they were made of. */
+  tags?: readonly string[];
 }
 
 const maxItemTags = 8;
@@ -27,9 +29,11 @@ export const tenantTag = (origin: Pick<Origin, "tenant">): string => tag("tenant
 const itemTag = (origin: Origin): string => tag("item", origin.input, origin.tenant, origin.item ?? "");
 const crowdTag = (origin: Origin): string => tag("crowd", origin.input, origin.tenant);
 
-export function tagsOfOrigins(origins: readonly Origin[]): string[] {
+export function tagsOfOrigins(all: readonly Origin[]): string[] {
+  const origins = all.filter((origin) => !origin.tags);
   const items = origins.filter((origin) => origin.item !== undefined);
   return sortedUnique([
+    ...all.flatMap((origin) => origin.tags ?? []),
     ...origins.map((origin) => inputTag(origin.input)),
     ...origins.filter((origin) => origin.tenant !== "").map(tenantTag),
     // Past a handful of items, one tag stands for all of their input and tenant.

@@ -33,6 +33,8 @@ export interface Claim {
   role?: "internal" | "fallback" | "implied" | "standby";
   /** Its author said which targets it has, so kubecast has not chosen them. */
   stated?: boolean;
+  /** It names one pod of a headless Service, which no other cluster can stand in for. */
+  perPod?: boolean;
   /** The entry of `dns.sources` that its object came through. */
   entry?: Pick<SourceConfig, "kind" | "types" | "domains" | "underscoreLabels">;
   /** Where several tenants are at one name: how weak its hold on the set is. The lower wins. */

@@ -119,7 +119,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...shaped.unknowns.map(problemOf)],
     departures,
-    unpublished,
+    unpublished: [...unpublished, ...shaped.unpublished],
     ...(shaped.hosts.length > 0 && { balanced: shaped.hosts }),
   };
 }

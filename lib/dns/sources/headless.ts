@@ -47,6 +47,7 @@ export function headlessEndpoints(service: Service, names: string[], context: So
     ...(parents.has(name) ? pods : []).map(({ hostname, targets }) => ({
       name: `${hostname}.${name}`,
       targets,
+      perPod: true,
     })),
   ]);
 }

@@ -189,6 +189,7 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
         const {
           role,
           stated,
+          perPod,
           targets: [unusable],
         } = endpoint;
         endpoint.targets = usableTargets(endpoint);
@@ -202,7 +203,7 @@ export function askOf(object: KubeObject, reading: Reading): Ask {
           const allowed = withinTypes(config, wish);
           if (allowed.length === 0) leaveOut("filtered", notAmongTypes(wish.set.Type), name);
           for (const each of allowed)
-            wants.claims.push({ origin, source, cluster, createdAt, zones, role, stated, ...each });
+            wants.claims.push({ origin, source, cluster, createdAt, zones, role, stated, perPod, ...each });
         }
       } catch (error) {
         // A mangled name may stand for any of the object's names that now seems to be gone.

@@ -27,6 +27,7 @@ const claim = z.object({
     .optional(),
   pinned: text.optional(),
   role: z.enum(["internal", "fallback", "implied", "standby"]).optional(),
+  perPod: z.boolean().optional(),
   origin,
   source: text,
   cluster: text.optional(),
