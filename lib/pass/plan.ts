@@ -90,7 +90,7 @@ export async function plan({
   zones,
 }: Facts): Promise<Plan> {
   // First, since the other steps name these.
-  const stateSteps = await state.plan(derived.isLast);
+  const stateSteps = await state.plan(derived.isLast, (cluster) => derived.judged.has(cluster));
   const files = derived.files.map((file): FilePlan => {
     const { key, config, report, problems, write } = file;
     const needs =

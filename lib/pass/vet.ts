@@ -25,6 +25,8 @@ export interface Vetted extends Derived {
   approved: string[];
   /** What each zone's history is to become, or why nothing is written to it. */
   zones: Map<Zone, { history: History; frozen?: string }>;
+  /** The clusters that some destination has been compared with. */
+  judged: Set<string>;
   problems: Problem[];
 }
 
@@ -34,6 +36,7 @@ interface Job extends Seeing {
   approve: readonly string[];
   holds: Map<string, InputHold>;
   approved: string[];
+  judged: Set<string>;
 }
 
 const defaultPercent = 30;
@@ -66,6 +69,7 @@ export async function* deriveVetted(
       distrusts,
     });
     const job = {
+      judged: new Set<string>(),
       config: runtime.config,
       reader,
       observed,
@@ -83,6 +87,7 @@ export async function* deriveVetted(
       yield {
         ...derived,
         ...judged,
+        judged: job.judged,
         inputs,
         holds: [...holds.values()].filter(({ isPassing }) => !isPassing),
         approved,
@@ -139,6 +144,7 @@ async function judgeZone(
   const own: InputHold[] = [];
   const holds = holding(job, own);
   const seen = await seenBy(job.inputs.usedBy(), before, settings, job);
+  for (const cluster of seen.clusters.keys()) job.judged.add(cluster);
   // A checkout may be anywhere.
   const place = isS3Url(config.store)
     ? config.store.replace(/\/+$/, "")
@@ -172,6 +178,7 @@ async function judgeFile(file: WantedFile, job: Job): Promise<[WantedFile, Histo
   const own: InputHold[] = [];
   const holds = holding(job, own);
   const seen = await seenBy(used, before, undefined, job);
+  for (const cluster of seen.clusters.keys()) job.judged.add(cluster);
   const inputs = { clusters: judgeClusters(before, seen, holds), pools: judgePools(before, seen, holds) };
   const rules = {
     subject: key,

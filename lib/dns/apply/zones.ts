@@ -85,9 +85,7 @@ async function applyZone(
 
   // A check's id goes into its set's marker, and a verdict into the shape of a tree: both take a new plan.
   const isAsPlanned = checkIds.size === 0 && isDeepStrictEqual(unhealthy, facts.health.unhealthy);
-  const plan = isAsPlanned
-    ? planned
-    : await planZone(zone, facts, others, { hold: planned.hold, unhealthy, checkIds });
+  const plan = isAsPlanned ? planned : await planZone(zone, facts, others, { unhealthy, checkIds });
   // No set may name a check that only the new plan asks for.
   for (const { id } of api ? plan.checks.create : [])
     if (!job.outcomes.has(id)) job.outcomes.set(id, { state: "deferred" });

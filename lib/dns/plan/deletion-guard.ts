@@ -14,6 +14,7 @@ import type { NameCounts } from "../model/marker.ts";
 import { inputTag, tenantTag } from "../model/origin.ts";
 import type { ZoneReport } from "../model/report.ts";
 import type { ConfiguredInput } from "../model/wanted.ts";
+import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 
 /** What a plan does to one of the owner's names, in record sets. */
 export interface NameFate {
@@ -52,6 +53,8 @@ export interface GuardRules {
   inputs?: readonly ConfiguredInput[];
   /** The digests that an earlier attempt of this pass held. */
   heldBefore?: readonly string[];
+  /** The scopes of the zones that could not be listed, and so cannot show their part of a loss. */
+  unlisted?: readonly string[];
   now: Date;
 }
 
@@ -77,6 +80,8 @@ interface Measure {
   wasOneApp?: boolean;
   tally: Tally;
 }
+
+export const guardScope = (owner: string, { name, id }: ZoneIdentity): string => [owner, name, id].join(" ");
 
 const wholeZone = "zone";
 
@@ -239,6 +244,7 @@ function together(measures: Measure[]): Measure {
     losses,
     leaving: measures.flatMap(({ leaving }) => leaving),
     changed: measures.some(({ changed }) => changed),
+    wasOneApp: measures.every(({ leaving, wasOneApp }) => wasOneApp || leaving.length === 0),
   };
 }
 
@@ -310,7 +316,11 @@ export function guardDeletions(
   return judged.map(({ hold, isNew, history }) => {
     const held = stillHeld(hold)?.reason;
     const heldWith =
-      held === undefined ? undefined : isNew && digests.length > 1 ? digests : history.heldWith;
+      held === undefined
+        ? undefined
+        : isNew && digests.length > 1
+          ? [...digests, ...(rules.unlisted ?? []).map((scope) => approvalDigest(scope))]
+          : history.heldWith;
     return { hold, history: { ...history, held, heldWith } };
   });
 }
@@ -328,7 +338,8 @@ function holdOf(
   // A hold whose markers were not all written is finished, although what is left of it may be small.
   const isUnfinished =
     (stamped.length > 0 && history.tallies !== undefined && history.held === undefined) ||
-    begun.has(approvalDigest(scope, ...namesOf(leaving)));
+    begun.has(approvalDigest(scope, ...namesOf(leaving))) ||
+    (stamped.length === 0 && begun.has(approvalDigest(scope)));
   const names = namesOf(isUnfinished ? leaving : tripped.flatMap((each) => each.leaving));
   if (names.length === 0) return undefined;
   const digest = approvalDigest(scope, ...names);

@@ -14,7 +14,7 @@ import { aliasTargetsInUse, chooseAliases, ownZoneId } from "../wanted/aliases.t
 import type { ZoneIdentity } from "../wanted/assign-zones.ts";
 import { resolveClaims } from "../wanted/resolve-claims.ts";
 import { indexUnknowns } from "../wanted/unknown-inputs.ts";
-import { type Departures, type Hold, type NameFate, ownGuardTag } from "./deletion-guard.ts";
+import { type Departures, guardScope, type Hold, type NameFate, ownGuardTag } from "./deletion-guard.ts";
 import { leave, planGoneName, planLeaving } from "./gone-names.ts";
 import { keepAliasesWhole } from "./keep-aliases-whole.ts";
 import type { NamePlan, PlanContext } from "./name-plan.ts";
@@ -114,7 +114,7 @@ export function planRecords(inputs: RecordsInputs): RecordsPlan & { departures: 
   const names = [...staying, ...leaving]
     .filter(({ state }) => !isInner(state.name))
     .map((plan) => departureOf(plan, unwanted.get(plan.state.name) ?? [], unguarded));
-  const departures = { zone: zone.name, scope: [owner, zone.name, zone.id].join(" "), names };
+  const departures = { zone: zone.name, scope: guardScope(owner, zone), names };
   return {
     ...assemble(owner, plans),
     problems: [...problems, ...shaped.problems, ...shaped.unknowns.map(problemOf)],

@@ -21,7 +21,6 @@ export interface ZonePlan extends Omit<RecordsPlan, "writes"> {
   /** For the guard to judge, and its verdict. */
   departures?: Departures;
   verdict?: GuardVerdict;
-  hold?: undefined;
 }
 
 export interface GuardVerdict {

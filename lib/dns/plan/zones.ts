@@ -8,7 +8,7 @@ import { combine, type Feed } from "../model/wanted.ts";
 import { delegationsIn, type Gain } from "../wanted/delegate.ts";
 import type { WantedRecords } from "../wanted/read-wanted.ts";
 import { type FoundZone, type ObservedZone, zoneStepId } from "../zones/observe.ts";
-import { type Departures, guardDeletions, type Judged } from "./deletion-guard.ts";
+import { type Departures, guardDeletions, guardScope, type Judged } from "./deletion-guard.ts";
 import { type HealthRevision, healthIn } from "./health.ts";
 import { planRecords } from "./records.ts";
 import { type GuardVerdict, stepsOf, type ZonePlan } from "./steps.ts";
@@ -30,7 +30,6 @@ export interface DnsFacts extends HealthJob {
 /** What was not known when a zone was first planned. */
 export interface Revision extends HealthRevision {
   verdict?: GuardVerdict;
-  hold?: undefined;
 }
 
 /** Of the zones that could be read. A child comes before its parent, whose delegation depends on it. */
@@ -56,9 +55,12 @@ export function guardZones(
     departures: plan.departures as Departures,
     ...facts.historyOf?.(zoneOf(plan, facts)),
   }));
+  const unlisted = facts.observed
+    .filter(({ listing }) => !listing)
+    .map((zone) => guardScope(facts.owner, zone));
   const judged = guardDeletions(
     zones.map(({ departures, history = {} }) => ({ departures, history })),
-    { maxDeletePercent: config.maxDeletePercent, approve, heldBefore, inputs: wanted.inputs, now },
+    { maxDeletePercent: config.maxDeletePercent, approve, heldBefore, unlisted, inputs: wanted.inputs, now },
   );
   return Promise.all(
     plans.map(async (plan, at) => {

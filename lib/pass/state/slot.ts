@@ -85,9 +85,13 @@ export class StateSlot implements LastKnown {
     this.#fresh = json === undefined ? undefined : { settings: this.at.settings, json };
   }
 
+  get hasContent(): boolean {
+    return this.#fresh !== undefined;
+  }
+
   async plan(): Promise<StateStep | undefined> {
     const { key } = this.at;
-    const hasContent = this.#fresh !== undefined;
+    const { hasContent } = this;
     try {
       if (hasContent && !this.outage ? this.#isStored() : !(await this.#change())) {
         if (hasContent) this.#known.outdated = false;

@@ -23,7 +23,7 @@ export interface State {
   /** `reader`, noting which clusters answer. */
   noting(subject: Queriers, reader: ClusterReader): ClusterReader;
   /** The writes for what was noted since the last call. What templates met is known only once all have run. */
-  plan(templatesHaveRun: boolean): Promise<StateStep[]>;
+  plan(templatesHaveRun: boolean, isVouchedFor: (cluster: string) => boolean): Promise<StateStep[]>;
   /** Those planned so far that store what the subject gave. */
   stepsFor(feed: { subject: Subject; cluster?: string }): string[];
   apply(step: StateStep): Promise<Outcome>;
@@ -95,10 +95,13 @@ export async function observeState(runtime: Runtime, selection: Selection, budge
         return answer;
       },
     }),
-    async plan(templatesHaveRun) {
+    async plan(templatesHaveRun, isVouchedFor) {
       for (const [slot, reason] of templatesHaveRun ? queried : [])
         slot.note(undefined, reason ? { reason, standsIn: false } : undefined);
-      const due = slots.filter((slot) => slot.isNoted && !planned.has(slot));
+      // What no destination's history has judged may be another cluster's, and must not stand in for this one.
+      const due = slots.filter(
+        (slot) => slot.isNoted && !planned.has(slot) && (!slot.hasContent || isVouchedFor(slot.at.cluster)),
+      );
       await Promise.all(due.map(async (slot) => planned.set(slot, await slot.plan())));
       return due.flatMap((slot) => planned.get(slot) ?? []).sort((a, b) => compareText(a.id, b.id));
     },
