@@ -6,7 +6,6 @@ import type { Settings } from "./settings.ts";
 import { type App, Site } from "./site.ts";
 import { altered, type Story, without } from "./story.ts";
 
-const isShared = ({ hosts }: App): boolean => hosts[0] === named("both");
 const appsIn = ({ apps }: Site, namespace: string) => apps.filter((app) => app.namespace === namespace);
 
 /** Nobody notices for a while, often for longer than the guard's hour. */
@@ -36,7 +35,8 @@ const mistake = (needs: Needs, make: (day: Day) => Partial<Settings>): Story => 
 /** A name that another cluster serves too is no loss: the address that is gone leaves it at once. */
 function lose(day: Day, site: Site, apps: readonly App[]): void {
   day.troubled = true;
-  day.change(site, { apps: altered(without(site.apps, apps.filter(isShared)), apps, { lost: true }) });
+  const shared = apps.filter(({ hosts }) => day.sites.length > 1 && hosts[0] === named("both"));
+  day.change(site, { apps: altered(without(site.apps, shared), apps, { lost: true }) });
 }
 
 const loss = (needs: Needs, choose: (sites: Site[]) => [Site, readonly App[]]): Story => ({
@@ -46,6 +46,19 @@ const loss = (needs: Needs, choose: (sites: Site[]) => [Site, readonly App[]]): 
     const { apps } = site;
     lose(day, site, lost);
     await end(day, () => day.change(site, { apps }));
+  },
+});
+
+const stagedRestore = (needs: Needs): Story => ({
+  needs,
+  async tell(day) {
+    const [site] = day.sites;
+    const restore = (apps: readonly App[]) =>
+      day.change(site, { apps: altered(site.apps, apps, { lost: false }) });
+    lose(day, site, site.apps);
+    await linger(day);
+    restore(site.apps.slice(1 + day.random.below(3)));
+    await end(day, () => restore(site.apps));
   },
 });
 
@@ -132,20 +145,22 @@ export const accidents: Record<string, Story> = {
     },
   },
 
-  "a cluster is restored in stages": {
-    async tell(day) {
-      const [site] = day.sites;
-      lose(day, site, site.apps);
-      await linger(day);
-      const restore = (apps: readonly App[]) =>
-        day.change(site, { apps: altered(site.apps, apps, { lost: false }) });
-      restore(site.apps.slice(1 + day.random.below(3)));
-      await end(day, () => restore(site.apps));
-    },
-  },
+  "a cluster is restored in stages": stagedRestore({ files: false }),
+  "a file's apps are restored in stages": stagedRestore({ files: true }),
 
   "a namespace is emptied": loss({ listed: true }, ([site]) => [site, appsIn(site, "blog")]),
   "a small cluster is emptied": loss({ clusters: 2, listed: false }, ([, site]) => [site, site.apps]),
+
+  "a small zone is emptied": {
+    needs: { zones: 3, files: false },
+    async tell(day) {
+      const [site] = day.sites;
+      const app = day.newApp("shop", { zone: day.meant.zones[2], names: 2 });
+      day.change(site, { apps: [...site.apps, app] });
+      await day.settle();
+      await loss({}, () => [site, [app]]).tell(day);
+    },
+  },
 
   "every zone loses its one name": {
     needs: { zones: 8, listed: false },

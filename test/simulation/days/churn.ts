@@ -70,7 +70,7 @@ export const everyday: Record<string, Story> = {
     async tell(day) {
       const site = day.random.pick(day.sites);
       const toNothing = day.sites.length > 1 && day.random.chance(0.6);
-      const leaving = edgeOf(site).slice(toNothing ? 0 : 1);
+      const leaving = without(edgeOf(site), toNothing ? [] : [day.random.pick(edgeOf(site))]);
       const staying = without(site.nodes, leaving);
       day.change(site, { nodes: altered(site.nodes, leaving, { state: "cordoned" }) });
       if (day.random.chance(0.5)) await day.pass();
@@ -89,7 +89,11 @@ export const everyday: Record<string, Story> = {
       for (let old = site.nodes; old.length > 0; old = old.slice(surge)) {
         const leaving = old.slice(0, surge);
         const fresh = leaving.map(({ role }) => day.newNode(role));
-        day.change(site, { nodes: [...altered(site.nodes, leaving, { state: "cordoned" }), ...fresh] });
+        day.change(site, { nodes: [...site.nodes, ...fresh] });
+        // Without the grant, only a node that outlives a pass tells an upgrade from another cluster.
+        if (!site.hasGrant && day.meant.template && leaving.some(({ role }) => role === "edge"))
+          await day.calmPass(1);
+        day.change(site, { nodes: altered(site.nodes, leaving, { state: "cordoned" }) });
         if (day.random.chance(0.5)) await day.pass();
         day.change(site, { nodes: site.nodes.filter(({ state }) => !state) });
         await day.pass(3);

@@ -21,7 +21,7 @@ export class Losses implements Judge {
   readonly #givenUp = new Set<Item>();
   /** The groups in which each name or line is counted. */
   readonly #groups = new Map<string, string[]>();
-  /** The size of each group, until the time when it changed. */
+  /** How much of each group was both meant and published, until each change of the facts. */
   #sizes: { until: number; sizes: Map<string, number> }[] = [];
   readonly #world: World<Judge>;
 
@@ -31,6 +31,8 @@ export class Losses implements Judge {
 
   mean(settings: Settings): void {
     const meant = wantedBy(settings);
+    const live = [...this.meant].filter((item) => this.published.has(item));
+    this.#sizes.push({ until: clock.now, sizes: this.#measure(live) });
     for (const item of this.meant) if (!meant.has(item)) this.#givenUp.add(item);
     this.meant = meant;
     for (const { name, namespace, hosts, className } of Object.values(settings.clusters).flatMap(
@@ -72,7 +74,6 @@ export class Losses implements Judge {
 
   #replace(before: Item[], after: Item[]): void {
     const removed = this.approving ? [] : before.filter((item) => !after.includes(item));
-    if (removed.length > 0) this.#sizes.push({ until: clock.now, sizes: this.#measure() });
     for (const item of before) this.published.delete(item);
     for (const item of after) this.published.add(item);
     if (removed.length === 0) return;
@@ -80,7 +81,7 @@ export class Losses implements Judge {
     const { fail } = this.#world;
     const meant = removed.filter((item) => this.meant.has(item) && !this.#givenUp.has(item));
     if (meant.length > 0) fail(promise, `a mistake removed ${meant.join(", ")}`);
-    const now = this.#measure();
+    const now = this.#measure([...this.published]);
     for (const { sizes } of this.#sizes.filter(({ until }) => until > clock.now - hour))
       for (const [group, size] of sizes) {
         const lost = size - (now.get(group) ?? 0);
@@ -89,10 +90,8 @@ export class Losses implements Judge {
       }
   }
 
-  #measure(): Map<string, number> {
-    const counted = [...this.published].map((item) =>
-      item.startsWith("file ") ? item : item.replace(/ \S+$/, ""),
-    );
+  #measure(items: Item[]): Map<string, number> {
+    const counted = items.map((item) => (item.startsWith("file ") ? item : item.replace(/ \S+$/, "")));
     const sizes = new Map<string, number>();
     for (const each of new Set(counted))
       for (const group of this.#groups.get(each) ?? []) sizes.set(group, (sizes.get(group) ?? 0) + 1);

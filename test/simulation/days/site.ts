@@ -34,15 +34,16 @@ export class Site {
   /** The lists that fail. */
   down: string[] = [];
   readonly uid: string;
-  readonly #mayReadNamespaces: boolean;
+  /** Its service account may read `kube-system`. */
+  readonly hasGrant: boolean;
   #answering?: Pick<Site, "nodes" | "apps" | "answer">;
 
-  constructor(uid: string, mayReadNamespaces: boolean) {
-    [this.uid, this.#mayReadNamespaces] = [uid, mayReadNamespaces];
+  constructor(uid: string, hasGrant: boolean) {
+    [this.uid, this.hasGrant] = [uid, hasGrant];
   }
 
   answer(query: Query): Answer {
-    if (query.resource === "namespaces" && !this.#mayReadNamespaces) throw new Error("403 Forbidden");
+    if (query.resource === "namespaces" && !this.hasGrant) throw new Error("403 Forbidden");
     const { nodes, apps, uid } = this;
     if (this.#answering?.nodes !== nodes || this.#answering.apps !== apps) {
       const ingresses = apps.filter(({ lost }) => !lost).map(ingressOf);

@@ -1,0 +1,19 @@
+import { expect, test, vi } from "vitest";
+import { stories } from "./days/history.ts";
+import { mutations } from "./days/mutations.ts";
+import { simulate } from "./simulate.mjs";
+
+vi.setConfig({ testTimeout: 600_000 });
+
+test("each story, told three times, loses nothing large and holds nothing ordinary", async () => {
+  const count = 3 * Object.keys(stories).length;
+  const { stdout, stderr, status } = await simulate({ count, seed: 1, kind: "day" });
+  expect(status, stdout + stderr).toBe(0);
+  for (const fault of ["passes overlap", "hangs", "loses its reply", "arrives late", "ends its process"])
+    expect(stdout).toContain(fault);
+});
+
+test.each(mutations)("without $without, $story fails", async ({ story, breaks, ...mutation }) => {
+  const { stdout, stderr } = await simulate({ count: 20, seed: 1, kind: story, mostFailures: 1, mutation });
+  expect(/^Seed \d+ breaks "(.*?)"/m.exec(stdout)?.[1], stdout + stderr).toBe(breaks);
+});
