@@ -70,7 +70,7 @@ test.each([
   {
     without: "the deletion guard",
     file: "dns/plan/deletion-guard.ts",
-    from: "leaving.length === 0 || !reason",
+    from: "names.length === 0",
     to: "true",
     breaks: /the guard holds mass deletions/,
   },

@@ -62,6 +62,20 @@ const stagedRestore = (needs: Needs): Story => ({
   },
 });
 
+const leak = (needs: Needs): Story => ({
+  needs: { ...needs, shop: 16 },
+  async tell(day) {
+    const [site] = day.sites;
+    day.troubled = true;
+    for (const count of times(6, () => 2 + day.random.below(2))) {
+      day.change(site, { apps: without(site.apps, appsIn(site, "shop").slice(0, count)) });
+      await day.pass();
+      await day.calmPass();
+    }
+    await day.approve();
+  },
+});
+
 /** It has nearly the same names, so no count gives it away. */
 function lookalike(day: Day, site: Site, grant: boolean): Site {
   const other = new Site(`not-${site.uid}`, grant);
@@ -96,6 +110,19 @@ export const accidents: Record<string, Story> = {
   ),
   "the namespace of one app is mistyped": mistake({ listed: true }, (day) => mistype(day, "docs")),
   "a class is mistyped": withTexts(mistake({}, () => ({ className: "ngnix" }))),
+  "a class is mistaken for one with as many names": {
+    needs: { clusters: 1, zones: 1, listed: false },
+    async tell(day) {
+      const [site] = day.sites;
+      const others = site.apps.map(({ hosts }) =>
+        day.newApp("blog", { names: hosts.length, className: "internal" }),
+      );
+      day.change(site, { apps: [...site.apps, ...others] });
+      day.mistake({ className: "internal" });
+      await linger(day);
+      await day.approve();
+    },
+  },
   "records drop out of the config": withTexts(mistake({ zones: 1 }, () => ({ texts: [] }))),
   "a pool's selector is mistyped": mistake({}, () => ({ roles: ["db"] })),
   // With so few apps, their number does not give it away.
@@ -149,6 +176,10 @@ export const accidents: Record<string, Story> = {
   "a file's apps are restored in stages": stagedRestore({ files: true }),
 
   "a namespace is emptied": loss({ listed: true }, ([site]) => [site, appsIn(site, "blog")]),
+  "a small file is emptied": loss({ listed: true, files: true, shop: 4 }, ([site]) => [
+    site,
+    appsIn(site, "shop"),
+  ]),
   "a small cluster is emptied": loss({ clusters: 2, listed: false }, ([, site]) => [site, site.apps]),
 
   "a small zone is emptied": {
@@ -184,17 +215,6 @@ export const accidents: Record<string, Story> = {
     },
   },
 
-  "names leak away": {
-    needs: { shop: 16 },
-    async tell(day) {
-      const [site] = day.sites;
-      day.troubled = true;
-      for (const count of times(6, () => 2 + day.random.below(2))) {
-        day.change(site, { apps: without(site.apps, appsIn(site, "shop").slice(0, count)) });
-        await day.pass();
-        await day.calmPass();
-      }
-      await day.approve();
-    },
-  },
+  "names leak away": leak({ files: false }),
+  "a file's apps leak away": leak({ files: true }),
 };

@@ -69,6 +69,8 @@ export const everyday: Record<string, Story> = {
   "a cluster scales down at night": {
     async tell(day) {
       const site = day.random.pick(day.sites);
+      day.change(site, { nodes: [...site.nodes, ...times(day.random.pick([0, 9]), () => day.newNode())] });
+      await day.calmPass();
       const toNothing = day.sites.length > 1 && day.random.chance(0.6);
       const leaving = without(edgeOf(site), toNothing ? [] : [day.random.pick(edgeOf(site))]);
       const staying = without(site.nodes, leaving);

@@ -128,8 +128,10 @@ export class Day {
     }
     const [site] = this.sites;
     const { apps } = site;
-    // The digests must outlive a change that has nothing to do with them.
     this.change(site, { apps: [...apps, this.newApp("common")] });
+    const later = await this.calmPass();
+    if (held.some((digest) => !later.includes(digest)))
+      fail("a digest outlives other changes", `${held} became ${later}`);
     // Trusting a cluster may bring a loss to light, which needs an approval of its own.
     for (let round = 0; round < 3 && held.length > 0; round++) {
       const approved = held;
