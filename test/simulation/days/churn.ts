@@ -119,6 +119,7 @@ export const churn: Record<string, Story> = {
   },
 
   "apps are retired over a day": {
+    needs: { shop: 10 },
     async tell(day) {
       const [site] = day.sites;
       for (let round = 0; round < 3; round++) {
