@@ -20,7 +20,7 @@ const rows: Row[] = [
   ["the rule for losing everything", "a namespace is emptied", loss, deletions, "names >= 2 &&", "false &&"],
   ["the exception for one app", "a namespace's only app is removed", alarm, deletions, "&& !isOneApp", ""],
   ["the mark of changed settings", "the namespace of one app is mistyped", loss, deletions, "!changed &&", ""],
-  ["a zone's own count", "a small zone is emptied", loss, deletions, "measureZone(departures, history, rules),", ""],
+  ["a zone's own count", "records drop out of the config", loss, deletions, "measureZone(departures, history, rules),", ""],
   ["a namespace's own count", "a namespace is emptied", loss, sources, "namespace === undefined", "true"],
   ["a cluster's own count", "a small cluster is emptied", loss, sources, "clusters.length > 1", "false"],
   ["the count of names that an edit swaps", "a class is mistaken for one with as many names", loss, deletions, "[atOnce, net]", "[net]"],
