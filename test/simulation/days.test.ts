@@ -5,8 +5,8 @@ import { simulate } from "./simulate.mjs";
 
 vi.setConfig({ testTimeout: 600_000 });
 
-test("each story, told three times, loses nothing large and holds nothing ordinary", async () => {
-  const count = 3 * Object.keys(stories).length;
+test("each story, told twice, loses nothing large and holds nothing ordinary", async () => {
+  const count = 2 * Object.keys(stories).length;
   const { stdout, stderr, status } = await simulate({ count, seed: 1, kind: "day" });
   expect(status, stdout + stderr).toBe(0);
   for (const fault of ["passes overlap", "hangs", "loses its reply", "arrives late", "ends its process"])

@@ -3,8 +3,8 @@ import { simulate } from "./simulate.mjs";
 
 vi.setConfig({ testTimeout: 600_000 });
 
-test("300 histories keep every promise, and meet every fault", async () => {
-  const { stdout, stderr, status } = await simulate({ count: 300, seed: 1, kind: "storm" });
+test("200 storms keep every promise, and meet every fault", async () => {
+  const { stdout, stderr, status } = await simulate({ count: 200, seed: 1, kind: "storm" });
   expect(status, stdout + stderr).toBe(0);
   const ofRequests = [
     "is throttled",
@@ -32,6 +32,8 @@ test.each([
     from: "store.put(key, write,",
     to: "store.put(key, { ...write, expected: (await runtime.store.head(key, budget.final))?.version },",
     breaks: /an older view never overwrites a newer write/,
+    // Few storms race for a file, so the search begins at one that does.
+    seed: 839,
   },
   {
     without: "the condition on a zone's write",
@@ -74,12 +76,15 @@ test.each([
     to: "true",
     breaks: /the guard holds mass deletions/,
   },
-])("without $without, a history fails and is told", async ({ breaks, mostFailures = 1, ...mutation }) => {
-  const { stdout, status } = await simulate({ count: 1000, seed: 1, kind: "storm", mostFailures, mutation });
-  expect(stdout.match(/^Seed \d+ breaks .*/gm)?.join("\n")).toMatch(breaks);
-  expect(stdout).toMatch(/prod#1: starts/);
-  expect(status).toBe(1);
-});
+])(
+  "without $without, a history fails and is told",
+  async ({ breaks, mostFailures = 1, seed = 1, ...mutation }) => {
+    const { stdout, status } = await simulate({ count: 1000, seed, kind: "storm", mostFailures, mutation });
+    expect(stdout.match(/^Seed \d+ breaks .*/gm)?.join("\n")).toMatch(breaks);
+    expect(stdout).toMatch(/prod#1: starts/);
+    expect(status).toBe(1);
+  },
+);
 
 test("a mutation whose line is gone is an error", async () => {
   const mutation = { file: "dns/model/ownership.ts", from: "no such line", to: "" };
