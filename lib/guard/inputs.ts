@@ -85,7 +85,8 @@ function isSame(known: KnownCluster, { id, objects }: SeenCluster, queries: stri
 function remember(known: KnownCluster | undefined, seen: SeenCluster, queries: string): KnownCluster {
   const kinds = [...seen.objects].map(([kind, objects]) => {
     const left = remaining(known?.objects[kind], objects);
-    if (left.length > 0 && left.length >= Math.min(witnesses.renewBelow, objects.length))
+    // Beside a UID they are only a reserve, and not worth a write.
+    if (left.length > 0 && (seen.id || left.length >= Math.min(witnesses.renewBelow, objects.length)))
       return [kind, known?.objects[kind]];
     // In the order of their hashes they are a random sample, which no rollout takes first.
     return [

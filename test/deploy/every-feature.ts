@@ -80,7 +80,11 @@ export async function deploy(style: Style) {
   const outside = await startLoopback(({ url = "" }, _, response) => {
     const eks = { endpoint: outside.url, certificateAuthority: { data: btoa(ca) } };
     if (url.startsWith("/clusters/")) sendJson(response, 200, { cluster: eks });
-    else sendJson(response, url === "/healthz" ? faults.probeStatus : 200, { items: [] });
+    else
+      sendJson(response, url === "/healthz" ? faults.probeStatus : 200, {
+        metadata: { resourceVersion: "1" },
+        items: [],
+      });
   });
   const route53 = await startRoute53();
   const upstreams = { route53: route53.endpoint, eks: outside.url };

@@ -58,7 +58,10 @@ test("names that are served elsewhere do not count", async () => {
 test("the highest limit of a namespace's entries counts", async () => {
   const world = await worldOf([wide("big", 3)], limited({ objectNames: 2 }));
   world.config.dns.sources.push({ kind: "ingress", namespaces: ["blog"], limits: { objectNames: 3 } });
-  expect(told(await settle(world))).toEqual(["error over-limit ingress shop/big"]);
+  expect(told(await settle(world))).toEqual([
+    "error over-limit ingress shop/big",
+    "warning no-effect source ingress (entry 2)",
+  ]);
   world.config.dns.sources[1].namespaces = ["shop"];
   expect(told(await settle(world))).toEqual([]);
   expect(Object.keys(world.records())).toHaveLength(3);

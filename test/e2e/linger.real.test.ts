@@ -183,7 +183,8 @@ describeWithServers("warm functions", () => {
     seen.revoked = old;
     await Promise.all([stores[kind](name, cluster.adminToken, true), addNode(2)]);
     expect((await lambda.invoke({})).error).toBeUndefined();
-    expect(seen.refused).toBe(1);
+    // The list and the cluster's identity are asked for side by side.
+    expect([1, 2]).toContain(seen.refused);
     expect(await published.render()).toBe("192.0.2.1;192.0.2.2;");
     for (const token of [old, cluster.adminToken]) expect(JSON.stringify(lambda.logs)).not.toContain(token);
   });

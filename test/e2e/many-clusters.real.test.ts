@@ -26,7 +26,8 @@ async function startSite({ name, ip, ...place }) {
   await cluster.apply({
     apiVersion: "networking.k8s.io/v1",
     kind: "Ingress",
-    metadata: { name: "app" },
+    // A loopback address is published only where it is stated.
+    metadata: { name: "app", annotations: { "external-dns.kubernetes.io/target": ip } },
     spec: { rules: [{ host }] },
     status: loadBalancer([ip]),
   });

@@ -103,7 +103,11 @@ custom: { kubecast: { packageCredentials: true } }`,
       objects: async () => (await s3.send(new ListObjectsV2Command({ Bucket }))).Contents,
       published: async () => ({
         files: await Promise.all(keys.map(read)),
-        sets: zoneIds.map((id) => route53.sets(id).filter(({ Type }) => Type !== "NS" && Type !== "SOA")),
+        sets: zoneIds.map((id) =>
+          route53
+            .sets(id)
+            .filter(({ Name, Type }) => Type !== "NS" && Type !== "SOA" && !Name.startsWith("history-")),
+        ),
       }),
       async status() {
         const { stdout } = await kubecast(["status", "--json"], { cwd: folder, env: awsEnv() });

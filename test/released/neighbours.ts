@@ -41,7 +41,12 @@ export async function startNeighbours(folder: string) {
   const server = await startLoopback((request, body, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
     const [, name, path] = /^\/([^/]*)(.*)/.exec(pathname);
-    if (searchParams.has("watch") || [...refused].some((start) => pathname.startsWith(start)))
+    // The release's service account may not read the cluster's identity.
+    if (
+      searchParams.has("watch") ||
+      path.endsWith("/kube-system") ||
+      [...refused].some((start) => pathname.startsWith(start))
+    )
       return sendJson(response, 403, { message: "refused" });
     if (name === "webhook") notices.push(JSON.parse(body.toString()));
     if (name === "webhook" || name === "healthz") return sendJson(response, 200, {});

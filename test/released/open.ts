@@ -1,5 +1,7 @@
 // Gives a test today's build over a recording.
-import { cpSync, readFileSync } from "node:fs";
+
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { awsEnv, createBucket, distDir } from "../support/bed.ts";
@@ -23,6 +25,16 @@ export async function openProject(project: string, { inS3 = false } = {}) {
   return stage;
 }
 
+/** The store's document, or a change batch with no other name. */
+const isHistory = (text: string): boolean =>
+  text.includes('"about":"history of') ||
+  (text.includes("<Name>history-") && !/<Name>(?!history-)/.test(text));
+
+const withoutHistory = (zoneFile: string): string =>
+  JSON.stringify(JSON.parse(zoneFile), (_, value) =>
+    Array.isArray(value) ? value.filter((set) => !set?.Name?.startsWith("history-")) : value,
+  );
+
 export async function open(name: string, change: (recording: Recording) => unknown = () => {}) {
   const recording = recorded(name);
   change(recording);
@@ -36,13 +48,24 @@ export async function open(name: string, change: (recording: Recording) => unkno
       ),
     );
   const before = stamps();
-  /** Each file that was written or removed, even with the same bytes, and each request to AWS that is no read. */
+  const texts = new Map([...before.keys()].map((name) => [name, stage.read(name)]));
+  function isLearning(name: string): boolean {
+    const text = existsSync(join(stage.folder, name)) ? stage.read(name) : "";
+    if (!text.includes("kubecast-history=")) return isHistory(text);
+    return withoutHistory(text) === withoutHistory(texts.get(name) ?? "");
+  }
+  /**
+   * Each file that was written or removed, even with the same bytes, and each request to AWS that is no read.
+   * The guard's history, which the release did not keep and a first pass learns, is left out.
+   */
   function writes(): string[] {
     const after = stamps();
     const names = new Set([...before.keys(), ...after.keys()]);
-    const calls = stage.aws.calls.filter(({ method }) => !["GET", "HEAD"].includes(method));
+    const calls = stage.aws.calls.filter(
+      ({ method, body }) => !["GET", "HEAD"].includes(method) && !isHistory(String(body)),
+    );
     return [
-      ...[...names].filter((name) => before.get(name) !== after.get(name)),
+      ...[...names].filter((name) => before.get(name) !== after.get(name) && !isLearning(name)),
       ...calls.map(({ method, url }) => `${method} ${url}`),
     ];
   }

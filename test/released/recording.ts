@@ -40,7 +40,10 @@ export function zonesIn({ route53 }: Stage): Recording["zones"] {
     name: Name,
     private: Config.PrivateZone,
     callerReference: CallerReference,
-    sets: route53.sets(Id).filter((set) => set.Name !== Name || !["NS", "SOA"].includes(set.Type)),
+    sets: route53
+      .sets(Id)
+      .filter((set) => !set.Name.startsWith("history-"))
+      .filter((set) => set.Name !== Name || !["NS", "SOA"].includes(set.Type)),
   }));
 }
 

@@ -95,7 +95,9 @@ async function sendAll(job: Applying): Promise<boolean> {
     const batch = candidates.filter((write) => isSendable(write, job));
     const [first] = batch;
     if (!first || !job.hasTime()) return false;
-    job.onProgress?.(`Writing zone ${job.zone.config.name}: ${endedIn(job)} of ${writes.length} done`);
+    job.onProgress?.(
+      `Writing zone ${job.zone.config.name}: ${endedIn(job)} of ${writes.filter(({ reports }) => reports.length > 0).length} done`,
+    );
     try {
       await sendPatiently(batch, job);
       accepted = true;

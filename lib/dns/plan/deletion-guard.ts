@@ -28,7 +28,8 @@ export interface NameFate {
   leaving: number;
   /** They were still wanted when the zone was last written. */
   fresh?: boolean;
-  held?: boolean;
+  /** They are held: among how many names. */
+  held?: number;
   /** It seems to be gone too, but an unread input keeps it for now. */
   unsure?: boolean;
   /** Nothing wants it, and any unread or faulty input keeps it. */
@@ -345,7 +346,7 @@ function holdOf(
   const digest = approvalDigest(scope, ...names);
   const reason =
     (tripped.length > 0 ? explain(tripped, rules) : history.held) ??
-    "these names were held in an earlier pass";
+    `${names.length} of ${Math.max(names.length, stamped[0]?.held ?? 0)} names are no longer wanted, and were held`;
   const owned = all.filter((each) => each.kept + each.leaving > 0);
   const among = { owned: owned.length, guarded: owned.filter(({ unguarded }) => !unguarded).length };
   return { digest, names, reason, approved: rules.approve?.includes(digest) ?? false, among };

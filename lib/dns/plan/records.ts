@@ -135,6 +135,7 @@ function departureOf(
   const replaced = new Set(edits.flatMap(({ remove, create }) => (create ? [] : (remove ?? []))));
   const created = edits.flatMap(({ create }) => (create ? { set: create } : []));
   const kept = state.owned.filter((owned) => !unwanted.includes(owned));
+  const heldAmong = unwanted.find(({ holding }) => holding.marker.heldAmong)?.holding.marker.heldAmong;
   const markers = state.holdings.map(({ marker }) => marker);
   const tags = [
     ...markers.flatMap(({ from }) => from),
@@ -149,7 +150,7 @@ function departureOf(
     ...(unsure && { unsure }),
     ...(spared && { spared }),
     ...(!unwanted.every(isWaiting) && { fresh: true }),
-    ...(unwanted.some(({ holding }) => holding.marker.heldAmong) && { held: true }),
+    ...(heldAmong && { held: Math.max(1, heldAmong.guarded) }),
     ...((markers.length > 0
       ? markers.every(({ from }) => from.some((tag) => unguarded.has(tag)))
       : tags.some((tag) => unguarded.has(tag))) && { unguarded: true }),

@@ -4,7 +4,9 @@ import * as z from "zod";
 import type { SourceConfig } from "../../config/schema/source.ts";
 import { compareText } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
-import type { RecordSet } from "../model/record-set.ts";
+import { type RecordSet, valuesOf } from "../model/record-set.ts";
+import { reachOfTarget } from "../model/values.ts";
+import type { Claim } from "../model/wanted.ts";
 import type { Listings } from "./last-known.ts";
 import type { ObjectWants } from "./object-wants.ts";
 
@@ -28,6 +30,7 @@ const claim = z.object({
   pinned: text.optional(),
   role: z.enum(["internal", "fallback", "implied", "standby"]).optional(),
   perPod: z.boolean().optional(),
+  stated: z.boolean().optional(),
   origin,
   source: text,
   cluster: text.optional(),
@@ -71,6 +74,13 @@ type StoredWants = z.output<typeof wants>;
 
 const unlessEmpty = <Item>(list: Item[] | undefined): Item[] | undefined => (list?.length ? list : undefined);
 
+/** `stated` decides only about addresses that are not public, and otherwise is no reason to rewrite a document. */
+function withoutIdleFlag(claim: Claim): Claim {
+  if (claim.stated === undefined) return claim;
+  const matters = claim.stated && valuesOf(claim.set).some((value) => reachOfTarget(value) !== "public");
+  return { ...claim, stated: matters || undefined };
+}
+
 function toStored(wants: Partial<ObjectWants>): StoredWants {
   if (wants.unread) {
     // The cause's wording may differ from pass to pass, which must not rewrite the document.
@@ -78,7 +88,7 @@ function toStored(wants: Partial<ObjectWants>): StoredWants {
     return { doubts: wants.unknowns?.map((each) => ({ ...each, message })), unread: message };
   }
   return {
-    claims: unlessEmpty(wants.claims),
+    claims: unlessEmpty(wants.claims?.map(withoutIdleFlag)),
     doubts: unlessEmpty(
       wants.unknowns?.map((each) => (each.code === "over-limit" ? { ...each, overLimit: true } : each)),
     ),

@@ -1,12 +1,14 @@
 // What an owner manages from this store: the guard's history of each output, and which zones hold its names.
 
 import * as z from "zod";
+import { mostSchedules } from "../../config/schedules.ts";
 import { internalFolder } from "../../config/store-keys.ts";
 import { type History, historySchema, isSameHistory, settled } from "../../guard/history.ts";
 import { jsonWrite, putUnlessThere, type Store } from "../../store/store.ts";
 import { compareText } from "../../util/collections.ts";
 import { sha256 } from "../../util/digest.ts";
-import { LostRace, messageOf } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import { afterLostRace, retry } from "../../util/retry.ts";
 import type { Step } from "../../util/steps.ts";
 import { NewerFormat, storedFormat } from "../../util/stored-format.ts";
 
@@ -55,12 +57,7 @@ export class Histories {
     try {
       const head = await store.head(this.#key, signal);
       const known = this.#options.known.get(this.#key);
-      const found = head && known?.version !== head.version ? await store.get(this.#key, signal) : undefined;
-      if (found)
-        this.#remember(
-          found.version,
-          new Map(Object.entries(stored.parse(found.body, this.#key)?.entries ?? {})),
-        );
+      if (head && known?.version !== head.version) await this.#download(signal);
       else this.#stored = (head && known) || { entries: new Map() };
       for (const [name, history] of this.#stored?.entries ?? []) this.entries.set(name, history);
     } catch (error) {
@@ -80,20 +77,38 @@ export class Histories {
     return [{ id: `state ${this.#key}`, needs: [], key: this.#key, about: this.#about }];
   }
 
-  /** After a lost race the next pass judges by the winner's history, which is as good. */
+  /** Each schedule's function writes the entries of its own outputs, so the loser of a race adds its own to the winner's. */
   async apply(now: Date, signal: AbortSignal): Promise<void> {
-    const entries = new Map(
-      [...this.entries]
-        .sort(([a], [b]) => compareText(a, b))
-        .map(([name, each]) => [name, settled(each, now)]),
+    const { store } = this.#options;
+    const before = this.#stored?.entries ?? new Map();
+    const changed = [...new Set([...before.keys(), ...this.entries.keys()])].filter(
+      (name) => before.get(name) !== this.entries.get(name),
     );
-    try {
-      const body = stored.format({ about: this.#about, entries: Object.fromEntries(entries) });
-      const write = jsonWrite(body, now, this.#stored?.version);
-      this.#remember((await putUnlessThere(this.#options.store, this.#key, write, signal)).version, entries);
-    } catch (error) {
-      if (!(error instanceof LostRace)) this.trouble = messageOf(error);
-    }
+    const write = async (attempt: number): Promise<void> => {
+      if (attempt > 1) await this.#download(signal);
+      const merged = new Map(this.#stored?.entries);
+      for (const name of changed) {
+        const history = this.entries.get(name);
+        if (history) merged.set(name, settled(history, now));
+        else merged.delete(name);
+      }
+      const entries = Object.fromEntries([...merged].sort(([a], [b]) => compareText(a, b)));
+      const body = jsonWrite(stored.format({ about: this.#about, entries }), now, this.#stored?.version);
+      this.#remember((await putUnlessThere(store, this.#key, body, signal)).version, merged);
+    };
+    await retry(write, afterLostRace(mostSchedules + 3)).catch((error: unknown) => {
+      this.trouble = messageOf(error);
+    });
+  }
+
+  async #download(signal: AbortSignal): Promise<void> {
+    const found = await this.#options.store.get(this.#key, signal);
+    if (found)
+      this.#remember(
+        found.version,
+        new Map(Object.entries(stored.parse(found.body, this.#key)?.entries ?? {})),
+      );
+    else this.#stored = { entries: new Map() };
   }
 
   #remember(version: string, entries: Entries): void {
