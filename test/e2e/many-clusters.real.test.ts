@@ -52,11 +52,15 @@ async function deploy(clusters, healthCheck, backends) {
   };
 
   /** After every batch each client has its earlier answers or the expected ones. */
-  async function sync(expected) {
+  async function sync(expected, { retires = false } = {}) {
     writeFileSync(join(cwd, "kubecast.yaml"), JSON.stringify({ owner: "prod", store: "out", clusters, dns }));
     const before = answers(route53);
     seen.length = 0;
-    const { stdout, stderr, status } = await kubecast(["sync", "--json"], { cwd, env: route53.env });
+    const run = (...args) => kubecast(["sync", "--json", ...args], { cwd, env: route53.env });
+    // A cluster that leaves the config takes an approval.
+    const { holds = [] } = retires ? JSON.parse((await run()).stdout) : {};
+    expect([holds.length > 0, answers(route53)]).toEqual([retires, before]);
+    const { stdout, stderr, status } = await run(...holds.flatMap(({ digest }) => ["--approve", digest]));
     expect(answers(route53), `by ${healthCheck.by}: ${stdout}${stderr}`).toEqual(expected);
     for (const state of seen)
       for (const client in state) expect([before[client], expected[client]]).toContainEqual(state[client]);
@@ -115,7 +119,7 @@ describeWithServers("three clusters", () => {
     await sync(everyone(paris, america));
     delete clusters.lyon;
     delete clusters.ohio;
-    expect(await sync(everyone(paris))).toMatchObject([{ status: 0 }, { status: 0 }]);
+    expect(await sync(everyone(paris))).toMatchObject([{ status: 0 }, { status: 0 }], { retires: true });
     expect(await sync(everyone(paris))).toMatchObject([{ batches: 0 }, { batches: 0 }]);
     expect(probed.zone() + checked.zone()).not.toMatch(/127\.0\.0\.[23]|lyon|ohio/);
     expect(checked.checks()).toMatchObject([{ HealthCheckConfig: { IPAddress: paris } }]);

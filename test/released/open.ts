@@ -1,7 +1,6 @@
 // Gives a test today's build over a recording.
 
-import { cpSync, existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { awsEnv, createBucket, distDir } from "../support/bed.ts";
@@ -48,9 +47,13 @@ export async function open(name: string, change: (recording: Recording) => unkno
       ),
     );
   const before = stamps();
-  const texts = new Map([...before.keys()].map((name) => [name, stage.read(name)]));
+  const contents = () =>
+    new Map(
+      filesIn(stage).map(({ name, path, stats }) => [name, stats.isFile() ? readFileSync(path, "utf8") : ""]),
+    );
+  const texts = contents();
   function isLearning(name: string): boolean {
-    const text = existsSync(join(stage.folder, name)) ? stage.read(name) : "";
+    const text = contents().get(name) ?? "";
     if (!text.includes("kubecast-history=")) return isHistory(text);
     return withoutHistory(text) === withoutHistory(texts.get(name) ?? "");
   }

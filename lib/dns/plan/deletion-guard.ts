@@ -203,9 +203,10 @@ function measureInputs(
       label,
       zone,
       leaving: lost[0] > 0 ? leaving : [],
-      losses: [netLoss(peaks, size, held)],
+      // What goes after the rest is held, and leaves nothing, is a part of that loss.
+      losses: [netLoss(peaks, size, size[0] > 0 ? held : [])],
       maxDeletePercent,
-      wasOneApp: earlier?.isOneApp,
+      wasOneApp: earlier?.isOneApp && held.length === 0,
       changed: earlier !== undefined && earlier.settings !== input?.settings,
       // An unread input keeps some of its names for now, and their loss must still show afterwards.
       tally:
