@@ -89,7 +89,8 @@ describeWithServers("three clusters", () => {
     const probes = { by: "function", allowLoopback: true, successThreshold: 1, interval: "100ms" };
     const probed = await deploy(clusters, { ...check, ...probes }, backends);
     const checked = await deploy(clusters, { ...check, by: "route53" }, backends);
-    const sync = (expected) => Promise.all([probed.sync(expected), checked.sync(expected)]);
+    const sync = (expected, options = {}) =>
+      Promise.all([probed.sync(expected, options), checked.sync(expected, options)]);
 
     expect(await sync(usual)).toMatchObject([{ status: 0 }, { status: 0 }]);
     expect([probed.checks().length, checked.checks().length]).toEqual([0, 3]);
@@ -119,7 +120,7 @@ describeWithServers("three clusters", () => {
     await sync(everyone(paris, america));
     delete clusters.lyon;
     delete clusters.ohio;
-    expect(await sync(everyone(paris))).toMatchObject([{ status: 0 }, { status: 0 }], { retires: true });
+    expect(await sync(everyone(paris), { retires: true })).toMatchObject([{ status: 0 }, { status: 0 }]);
     expect(await sync(everyone(paris))).toMatchObject([{ batches: 0 }, { batches: 0 }]);
     expect(probed.zone() + checked.zone()).not.toMatch(/127\.0\.0\.[23]|lyon|ohio/);
     expect(checked.checks()).toMatchObject([{ HealthCheckConfig: { IPAddress: paris } }]);

@@ -74,10 +74,10 @@ type StoredWants = z.output<typeof wants>;
 
 const unlessEmpty = <Item>(list: Item[] | undefined): Item[] | undefined => (list?.length ? list : undefined);
 
-/** `stated` decides only about addresses that are not public, and otherwise is no reason to rewrite a document. */
+/** Without `stated` a loopback address would be refused. Others stay as published, so it is not worth a write. */
 function withoutIdleFlag(claim: Claim): Claim {
   if (claim.stated === undefined) return claim;
-  const matters = claim.stated && valuesOf(claim.set).some((value) => reachOfTarget(value) !== "public");
+  const matters = claim.stated && valuesOf(claim.set).some((value) => reachOfTarget(value) === "nowhere");
   return { ...claim, stated: matters || undefined };
 }
 
