@@ -178,8 +178,14 @@ export class Oracle {
     if (!clusters || isPerNode(name)) return;
     const owned = listed.namesOf(owner);
     const guarded = owned.filter((each) => !isPerNode(each));
+    // The guard judges an hour's loss, so a name that left earlier, and was not held, is no part of this one.
+    const leftEarlier = (set: Sets) => {
+      const marker = listed.markerOf(set);
+      return !fieldOf(marker, "held") && Number(fieldOf(marker, "gone")) * 1000 < clock.now - 3_600_000;
+    };
     const { length: leaving } = guarded.filter(
       (each) =>
+        !listed.at(each).every(leftEarlier) &&
         ![poolHost, aliasHost].includes(each) &&
         clusters.every((facts) => valuesFor(each, facts)?.length === 0),
     );

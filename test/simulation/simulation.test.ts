@@ -75,6 +75,7 @@ test.each([
     from: "names.length === 0",
     to: "true",
     breaks: /the guard holds mass deletions/,
+    seed: 197,
   },
 ])(
   "without $without, a history fails and is told",
