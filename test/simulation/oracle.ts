@@ -178,10 +178,11 @@ export class Oracle {
     if (!clusters || isPerNode(name)) return;
     const owned = listed.namesOf(owner);
     const guarded = owned.filter((each) => !isPerNode(each));
-    // The guard judges an hour's loss, so a name that left earlier, and was not held, is no part of this one.
+    // What left over an hour ago is no part of this loss, nor is what is held, unless this name is held with it.
+    const isHeld = (set: Sets) => fieldOf(listed.markerOf(set), "held") !== undefined;
     const leftEarlier = (set: Sets) => {
-      const marker = listed.markerOf(set);
-      return !fieldOf(marker, "held") && Number(fieldOf(marker, "gone")) * 1000 < clock.now - 3_600_000;
+      if (isHeld(set)) return !listed.at(name).some(isHeld);
+      return Number(fieldOf(listed.markerOf(set), "gone")) * 1000 < clock.now - 3_600_000;
     };
     const { length: leaving } = guarded.filter(
       (each) =>
