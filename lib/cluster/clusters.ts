@@ -3,7 +3,6 @@ import { connect } from "./client/connection.ts";
 import { liveSource } from "./client/live.ts";
 import { Transport } from "./client/transport.ts";
 import { createReader } from "./reader.ts";
-import { snapshotSource } from "./snapshot/snapshot.ts";
 import type { Clusters, Source } from "./types.ts";
 
 /** Touches nothing: a cluster's files, credentials and server are first used by a query. */
@@ -31,7 +30,23 @@ export function tokenExpiryOf(
 
 /** A snapshot has no transport. */
 export function openSource(config: ClusterConfig): { source: Source; transport?: Transport } {
-  if (config.snapshot) return { source: snapshotSource(config.snapshot) };
+  if (config.snapshot) return { source: lazySnapshot(config.snapshot) };
   const transport = new Transport((signal) => connect(config, signal));
   return { source: liveSource(transport), transport };
+}
+
+/** Few functions read one, so its code loads on first use. */
+function lazySnapshot(location: string): Source {
+  return {
+    open(signal) {
+      let opening: Promise<ReturnType<Source["open"]>> | undefined;
+      return async (query) => {
+        opening ??= import("./snapshot/snapshot.ts").then(({ snapshotSource }) =>
+          snapshotSource(location).open(signal),
+        );
+        return (await opening)(query);
+      };
+    },
+    close() {},
+  };
 }

@@ -60,9 +60,13 @@ function markOf({ metadata: { uid = "" } }: KubeObject): string {
   return (Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) >>> 0).toString(36);
 }
 
-function remaining(marks: readonly string[] = [], objects: readonly KubeObject[] = []): string[] {
-  const known = new Set(marks);
-  return known.size > 0 ? sortedUnique(objects.map(markOf).filter((mark) => known.has(mark))) : [];
+/** Whether at least so many of the marked objects are still there. */
+function remain(count: number, marks: readonly string[] = [], objects: readonly KubeObject[]): boolean {
+  const open = new Set(marks);
+  return (
+    open.size > 0 &&
+    objects.some((object) => open.delete(markOf(object)) && marks.length - open.size >= count)
+  );
 }
 
 /** A cluster whose UID is known is not doubted for its nodes, when that cannot be read for once. */
@@ -76,7 +80,7 @@ function canTell({ id, objects }: KnownCluster): boolean {
 /** Undefined where too little is known to tell. That a cluster has nothing is for the rules on losses to judge. */
 function isSame(known: KnownCluster, { id, objects }: SeenCluster, queries: string): boolean | undefined {
   if (known.id && id) return known.id === id;
-  if ([...objects].some(([kind, own]) => remaining(known.objects[kind], own).length > 0)) return true;
+  if ([...objects].some(([kind, own]) => remain(1, known.objects[kind], own))) return true;
   const hasOthers = [...objects.values()].some((own) => own.length > 0);
   return hasOthers && known.queries === queries && canTell(known) ? false : undefined;
 }
@@ -84,10 +88,10 @@ function isSame(known: KnownCluster, { id, objects }: SeenCluster, queries: stri
 /** The same objects for as long as they last, so that churn among the others changes no history. */
 function remember(known: KnownCluster | undefined, seen: SeenCluster, queries: string): KnownCluster {
   const kinds = [...seen.objects].map(([kind, objects]) => {
-    const left = remaining(known?.objects[kind], objects);
+    const marks = known?.objects[kind];
     // Beside a UID they are only a reserve, and not worth a write.
-    if (left.length > 0 && (seen.id || left.length >= Math.min(witnesses.renewBelow, objects.length)))
-      return [kind, known?.objects[kind]];
+    const enough = seen.id ? 1 : Math.max(1, Math.min(witnesses.renewBelow, objects.length));
+    if (remain(enough, marks, objects)) return [kind, marks];
     // In the order of their hashes they are a random sample, which no rollout takes first.
     return [
       kind,

@@ -10,7 +10,6 @@ import type { Outcomes } from "../util/steps.ts";
 import type { FileResult, Results } from "./apply.ts";
 import type { Pass } from "./context.ts";
 import type { Logs } from "./inputs.ts";
-import { journalChanges } from "./journal.ts";
 import type { Observed } from "./observe.ts";
 import type { Facts, Plan } from "./plan.ts";
 import type { Report } from "./report.ts";
@@ -61,6 +60,7 @@ export class Progress {
     const { dns } = observed;
     if (!dns || !zones) return;
     const { plans = plan.zones, verdicts = zones.health, made = [] } = results?.zones ?? {};
+    const { journalChanges } = await import("./journal.ts");
     const isRaced = (id: string): boolean => outcomes.get(id)?.state === "raced";
     this.#made = made;
     this.#zonesAreStale = made.length > 0 || zones.wanted.feeds.flatMap(zones.stateSteps).some(isRaced);

@@ -98,5 +98,7 @@ async function measure(
   const lines = indexes.map((index) => `app-${index}${` ${podAddress(index)}`.repeat(3)}\n`);
   equal(readFileSync(join(folder, "out/services.txt"), "utf8"), lines.sort().join(""));
   console.log(`${title}, ${engine}: ${seconds.toFixed(2)} s, ${peakMiB.toFixed(0)} MiB`);
-  return meets(`requests for ${3 * count + 1} queries`, gateway.urls.length, handful);
+  // Every pass also asks once for the cluster's identity, whatever its queries.
+  const lists = gateway.urls.filter((url) => !url.endsWith("/namespaces/kube-system"));
+  return meets(`list requests for ${3 * count + 1} queries`, lists.length, handful);
 }
