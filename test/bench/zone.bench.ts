@@ -43,7 +43,10 @@ export async function run({ cli, folder }: Bench): Promise<boolean> {
   const config = {
     owner: "edge-prod",
     clusters: { main: { snapshot: "cluster.json" } },
-    dns: { zones: [{ name: "example.com" }], sources: ["ingress"] },
+    dns: {
+      zones: [{ name: "example.com" }],
+      sources: [{ kind: "ingress", limits: { namespaceNames: names } }],
+    },
   };
   writeFileSync(join(folder, "kubecast.yaml"), JSON.stringify(config));
   const handler = pathToFileURL(join(dirname(cli), "functions/dns.mjs")).href;
